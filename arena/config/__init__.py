@@ -1,0 +1,1 @@
+"""What users write (engines.toml, time tokens, openings), read into frozen values."""

@@ -1,0 +1,1 @@
+"""Slots that play pairs: local processes, or Ray actors."""

@@ -1,0 +1,1 @@
+"""The clock and adjudication, and the play of one pair."""

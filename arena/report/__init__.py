@@ -1,0 +1,1 @@
+"""Lines, tables, plots, pages and game records."""

@@ -1,0 +1,1 @@
+"""The loop that joins schedule, farm and store, and the checks before it."""

@@ -1,0 +1,1 @@
+"""Results in, next pairs out, with no I/O."""

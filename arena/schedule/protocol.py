@@ -1,0 +1,47 @@
+"""What the run loop asks of a schedule."""
+
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple, Protocol
+
+from arena.records import Pair, PairResult
+
+
+class Entrant(NamedTuple):
+    name: str
+    family: str = ""
+    """The training run that it is a snapshot of, if any. A family's entrants are listed in training order."""
+
+
+class Schedule(Protocol):
+    """Decides the pairs of one time control.
+
+    In a pair, the baseline is always the opponent; between two others, the one listed earlier is.
+    """
+
+    def restore(self, results: Iterable[PairResult]) -> None:
+        """Take a stored run's results, in any order and with gaps. Called once, before `next_pair`."""
+
+    def next_pair(self, loaded: Collection[str] = ()) -> Pair | None:
+        """Issue a pair, preferring the `loaded` players. None means that there is nothing to issue just now."""
+
+    def record(self, result: PairResult) -> None:
+        """Take the result of an issued pair. Results may arrive in any order; they count in the order of issue."""
+
+    def add(self, entrant: Entrant) -> None:
+        """Enter a new player, listed last. This can reopen a finished schedule."""
+
+    def remove(self, name: str) -> None:
+        """Withdraw a player. The results of its outstanding pairs will not come."""
+
+    @property
+    def finished(self) -> bool:
+        """Whether the answer is complete. Pairs still outstanding are then abandoned."""
+
+    def pairings(self) -> list[tuple[str, str]]:
+        """Return the (player, opponent) pairings that are certain to be played."""
+
+    def pairs_left(self) -> int | None:
+        """Return the most pairs that may still have to end, or None when there is no bound."""
+
+    def verdict(self) -> dict[str, Any] | None:
+        """Return the conclusion so far as strict JSON values, or None for a mode that draws none."""

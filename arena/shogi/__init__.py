@@ -1,0 +1,1 @@
+"""The rules and notations of shogi, on top of cshogi's board."""

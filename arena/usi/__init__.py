@@ -1,0 +1,1 @@
+"""One engine process: handshake, options and search."""
