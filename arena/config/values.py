@@ -1,0 +1,85 @@
+"""The frozen values that a slot needs in order to play. Nothing here imports a heavy library."""
+
+from dataclasses import dataclass, field
+
+from arena.config.content import Content
+from arena.config.timing import Limit
+from arena.shogi.declaration import DeclarationRule
+
+BUNDLED_ENGINE = "arena-engine"
+"""The command that stands for the bundled engine, run by the Python of whichever host plays."""
+SNAPSHOT_OPTIONS = ("EvalDir", "Eval_Dir", "EvalFile", "DNN_Model")
+PATH_OPTIONS = (*SNAPSHOT_OPTIONS, "BookDir")
+
+
+@dataclass(frozen=True, slots=True)
+class Player:
+    name: str
+    command: tuple[str, ...]
+    """The program's absolute path (or BUNDLED_ENGINE), and its arguments."""
+    limit: Limit
+    engine: str = ""
+    """The name of its table in engines.toml."""
+    options: dict[str, str] = field(default_factory=dict)
+    """The user's own options, as written."""
+    snapshot: str | None = None
+    """An absolute path. The snapshots of one engine are one training run."""
+    snapshot_option: str | None = None
+    """None: the snapshot is in the command, or else goes to the known option that the engine advertises."""
+    threads: int = 1
+    hash_mb: int = 256
+    gpus: float = 0
+    ponder: bool = False
+    env: dict[str, str] = field(default_factory=dict)
+    cwd: str | None = None
+    """None: the program's own folder."""
+    folder: str = ""
+    """The folder of engines.toml, against which a relative path option is resolved."""
+    contents: tuple[Content, ...] = ()
+    """The program, the files that its arguments and options name, and its snapshot."""
+    fingerprint: str = ""
+    """Equal for two players only when they are the same in all but their names and where their files lie."""
+
+
+@dataclass(frozen=True, slots=True)
+class Adjudication:
+    """A threshold of None turns that kind of call off."""
+
+    resign_score: int | None = None
+    resign_moves: int = 3
+    draw_score: int | None = None
+    draw_moves: int = 10
+    draw_after: int = 160
+    mate: bool = False
+    audit: float = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Conditions:
+    """The settings that bear on a game's result, beside its players and opening."""
+
+    max_plies: int = 320
+    margin_ms: int = 500
+    move_timeout_s: float = 120
+    declaration: DeclarationRule = "27-point"
+    adjudication: Adjudication | None = None
+    reference_nps: int | None = None
+    """When set, each host of a Ray farm scales its clocks by this over the baseline's speed there."""
+
+
+@dataclass(frozen=True, slots=True)
+class SlotSettings:
+    """How slots work. None of this bears on a result."""
+
+    threads: int = 1
+    """The cores that one game keeps busy."""
+    memory_mb: int = 0
+    """What the two largest engines are expected to need."""
+    gpus: float = 0
+    handshake_timeout_s: float = 30
+    load_timeout_s: float = 900
+    pin: bool = False
+    log_folder: str | None = None
+    """Where to write every protocol line, if anywhere."""
+    cache_gb: float = 20
+    """The most that a node of a Ray farm keeps of engines and snapshots."""

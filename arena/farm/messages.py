@@ -1,0 +1,128 @@
+"""What the run loop, a farm and its slots say to each other."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from arena.config.values import Conditions, Player
+from arena.records import Game, Pair
+
+
+class Probe(NamedTuple):
+    """Start a player and report on it."""
+
+    player: Player
+    conditions: Conditions
+    position: str
+    """The first opening, so that the engine is left ready to play it."""
+    search: bool
+    """Whether to search the sample positions."""
+
+
+class Play(NamedTuple):
+    pair: Pair
+    player: Player
+    opponent: Player
+    position: str
+    conditions: Conditions
+
+
+Task = Probe | Play
+
+
+@dataclass(frozen=True, slots=True)
+class Probed:
+    engine_id: str
+    sent: dict[str, str]
+    """Every option that was set."""
+    snapshot_option: str | None
+    default_paths: tuple[str, ...]
+    """The evaluation files that the engine reads by default, relative to its program's folder unless absolute."""
+    warnings: tuple[str, ...]
+    load_s: float
+    memory_mb: float
+    behaviour: tuple[str, ...] = ()
+    """Its answer in each sample position."""
+    repeatable: bool = True
+    """Whether it gave the same answers twice."""
+    search_ms: float = 0
+    """The mean time of a sample search under the player's own node or depth limit, if it has one."""
+    nps: float = 0
+
+
+class Played(NamedTuple):
+    games: tuple[Game, Game]
+    """The player has Black in the first."""
+    seconds: float
+    """Slot time in all."""
+    loading_s: float
+    loaded: tuple[str, ...]
+    """The players whose engines the slot now holds."""
+    replays: tuple[str, ...] = ()
+    """Why earlier attempts at this pair were thrown away."""
+
+
+class Unplayable(NamedTuple):
+    """A player could not be brought to the board. Nothing is scored."""
+
+    name: str
+    stage: Literal["start", "options", "load", "changed"]
+    """`start`: no handshake. `options`: the user asked for what it does not offer. `changed`: its files differ now."""
+    cause: str
+
+
+class Overloaded(NamedTuple):
+    """Every attempt at a pair was spoilt by stalls of the host."""
+
+    cause: str
+
+
+Reply = Probed | Played | Unplayable | Overloaded
+
+
+class Host(NamedTuple):
+    name: str
+    time_scale: float = 1
+
+
+class Joined(NamedTuple):
+    slot: int
+    """Never used again for another slot."""
+    host: Host
+
+
+class Answered(NamedTuple):
+    """The reply to the slot's oldest unanswered task."""
+
+    slot: int
+    reply: Reply
+
+
+class Lost(NamedTuple):
+    """The slot is gone, and says nothing more. Its unanswered tasks are issued again."""
+
+    slot: int
+    cause: str
+
+
+class Notice(NamedTuple):
+    """Something to tell the user and to keep with the run."""
+
+    host: str
+    text: str
+
+
+Event = Joined | Answered | Lost | Notice
+
+
+class Farm(Protocol):
+    def want(self, slots: int) -> None:
+        """Say how many slots could be kept busy. A farm opens none before this, and replaces those that it loses."""
+
+    def submit(self, slot: int, task: Task) -> None:
+        """Queue a task without waiting. A slot holds several when pairs are very short."""
+
+    def poll(self, timeout_s: float) -> list[Event]:
+        """Return what has happened, waiting at most this long for the first event. Raises ArenaError if all is lost."""
+
+    def close(self) -> None:
+        """End every slot and engine at once, abandoning their tasks."""

@@ -1,0 +1,78 @@
+"""The rules that decide a game: legality, mate, repetition, the try and the move cap."""
+
+import cshogi
+
+from arena.records import Ending, Reason, Side
+from arena.shogi.declaration import DeclarationRule, judge_declaration
+
+_TRY_SQUARES = (cshogi.A5, cshogi.I5)
+
+
+def legal_move(board: cshogi.Board, token: str) -> int:
+    """Return cshogi's code for a USI move, or 0 when it is not legal on `board`.
+
+    cshogi's own `is_legal` accepts impossible promotions, and its parser reads `p*5e` as `P*5e`.
+    """
+    move: int = board.move_from_usi(token) if token.isascii() else 0
+    return move if move and cshogi.move_to_usi(move) == token and move in board.legal_moves else 0
+
+
+def split_position(position: str) -> tuple[str, list[str]]:
+    """Return the start SFEN and the moves of a checked USI position (`startpos ...` or `sfen ...`)."""
+    start, _, moves = position.partition(" moves")
+    return cshogi.STARTING_SFEN if start == "startpos" else start.removeprefix("sfen "), moves.split()
+
+
+class Referee:
+    """Judges one game. Repetitions are counted from the start of the opening, as the engines count them."""
+
+    def __init__(self, position: str, *, rule: DeclarationRule = "27-point", max_plies: int = 1_000_000) -> None:
+        sfen, opening = split_position(position)
+        self.board = cshogi.Board(sfen)
+        self.moves: list[str] = []
+        """The legal moves played after the opening."""
+        self._rule = rule
+        self._max_plies = max_plies
+        self._in_check = [self.board.is_check()]
+        self._first_seen = {self.board.zobrist_hash(): 0}
+        self._repeats: dict[int, int] = {}
+        for token in opening:
+            self._push(self.board.move_from_usi(token))
+
+    def play(self, token: str) -> Ending | None:
+        """Take what followed `bestmove`, and return the ending if the game is over."""
+        board = self.board
+        move = legal_move(board, token)
+        if not move:
+            if token == "win":
+                return judge_declaration(board, self._rule)
+            return Ending(Side(1 - board.turn), Reason.RESIGN if token == "resign" else Reason.ILLEGAL_MOVE)
+        self.moves.append(token)
+        if repetition := self._push(move):
+            return repetition
+        if board.is_game_over():
+            return Ending(Side(1 - board.turn), Reason.CHECKMATE if board.is_check() else Reason.NO_LEGAL_MOVE)
+        if self._rule == "try":
+            mover = 1 - board.turn
+            if cshogi.move_to(move) == board.king_square(mover) == _TRY_SQUARES[mover]:
+                return Ending(Side(mover), Reason.TRY)
+        return Ending(None, Reason.MAX_PLIES) if len(self.moves) >= self._max_plies else None
+
+    def _push(self, move: int) -> Ending | None:
+        """Make a legal move, and return the ending if it brings a position about for the fourth time."""
+        board = self.board
+        board.push(move)
+        ply = len(self._in_check)
+        self._in_check.append(board.is_check())
+        first = self._first_seen.setdefault(board.zobrist_hash(), ply)
+        if first == ply:
+            return None
+        self._repeats[first] = self._repeats.get(first, 0) + 1
+        if self._repeats[first] < 3:
+            return None
+        to_move = Side(board.turn)
+        if all(self._in_check[first + 2 :: 2]):
+            return Ending(to_move, Reason.PERPETUAL_CHECK)
+        if all(self._in_check[first + 1 :: 2]):
+            return Ending(to_move.other, Reason.PERPETUAL_CHECK)
+        return Ending(None, Reason.REPETITION)

@@ -1,0 +1,82 @@
+"""Opens a run's SQLite file, and turns SQLite's failures into errors that users can act on."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from arena.errors import ArenaError, InputError
+from arena.records import Reason, Side
+
+FORMAT_VERSION = 1
+FILE_NAME = "run.sqlite"
+REASONS = list(Reason)
+"""Indexed by the code in `games.reason`."""
+RESULT_OF: dict[Side | None, int] = {Side.BLACK: 1, None: 0, Side.WHITE: -1}
+WINNER_OF = {result: winner for winner, result in RESULT_OF.items()}
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+            raise InputError(f"{path} is not a readable arena run ({error}). Name another folder.") from error
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")):
+            raise ArenaError(
+                f"{path}: {error}. The disk may be full or read-only. The stored games are safe: "
+                "make room, then give the same command again."
+            ) from error
+        raise
+
+
+def _version(connection: sqlite3.Connection, path: Path) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} has format {version}, and this arena reads up to {FORMAT_VERSION}. Upgrade arena.")
+    return version
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
+    """Open a run read-only. Everything read inside the block is of one moment, even while the run goes on."""
+    path = folder / FILE_NAME
+    no_run = InputError(f"{folder} holds no run. Name the folder that `arena run` wrote, such as results/engines.")
+    if not path.is_file():
+        raise no_run
+    # A reader of a write-ahead log must create a file beside it, unless it is told that nothing can change.
+    archived = not os.access(folder, os.W_OK) and not Path(f"{path}-wal").exists()
+    uri = f"{path.absolute().as_uri()}?mode=ro&immutable={int(archived)}"
+    with _explained(path), closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
+        connection.execute("BEGIN")
+        if not _version(connection, path):
+            raise no_run
+        yield connection
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[sqlite3.Connection]:
+    """Open a run as its only writer, creating it if need be."""
+    from filelock import FileLock, Timeout
+
+    path = folder / FILE_NAME
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / "run.lock").acquire(timeout=0)
+    except Timeout:
+        raise ArenaError(f"{folder} is in use by another `arena run`. Let it end, or give another --out.") from None
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{folder} is not a folder. Give another --out.") from None
+    with lock, _explained(path), closing(sqlite3.connect(path, timeout=30)) as connection:
+        version = _version(connection, path)
+        # With a write-ahead log a killed process loses no commit, and a power cut loses only the last ones.
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        if not version:
+            connection.executescript(f"BEGIN; {Path(__file__).with_name('schema.sql').read_text(encoding='utf-8')}")
+            connection.executemany("INSERT INTO reasons VALUES (?, ?)", enumerate(map(str, REASONS)))
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            connection.commit()
+        yield connection

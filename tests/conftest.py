@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+
+REAL = Path(__file__).parents[2] / "shared" / "real"
+
+
+@pytest.fixture(scope="session")
+def real():
+    """Public openings, records and result lines, which are kept beside the repository and not in it."""
+    if not REAL.is_dir():
+        pytest.skip("the public data folder ../shared/real is absent")
+    return REAL
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("ARENA_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"ARENA_NO_SKIPS is set, and this test was skipped: {report.longrepr[2]}"
+    return report
