@@ -24,6 +24,24 @@ class Estimate(NamedTuple):
     """Likelihood of superiority: one minus the one-sided p-value of "no stronger"."""
 
 
+class Comparison(NamedTuple):
+    """One Elo figure minus another, with its 95% interval and a two-sided p-value."""
+
+    difference: float
+    low: float
+    high: float
+    p_value: float
+
+
+UNKNOWN = Comparison(math.nan, -math.inf, math.inf, math.nan)
+
+
+def normal_comparison(difference: float, standard_error: float) -> Comparison:
+    margin = Z95 * standard_error
+    p_value = math.erfc(abs(difference) / standard_error / math.sqrt(2))
+    return Comparison(difference, difference - margin, difference + margin, p_value)
+
+
 def elo_of(wins: float, losses: float) -> float:
     """Return R = 400 log10(wins / losses).
 
