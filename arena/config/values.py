@@ -10,6 +10,8 @@ BUNDLED_ENGINE = "arena-engine"
 """The command that stands for the bundled engine, run by the Python of whichever host plays."""
 SNAPSHOT_OPTIONS = ("EvalDir", "Eval_Dir", "EvalFile", "DNN_Model")
 PATH_OPTIONS = (*SNAPSHOT_OPTIONS, "BookDir")
+THREAD_OPTIONS = ("Threads", "Thread", "UCT_Threads")
+HASH_OPTIONS = ("USI_Hash", "Hash")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,7 @@ class Player:
     engine: str = ""
     """The name of its table in engines.toml."""
     options: dict[str, str] = field(default_factory=dict)
-    """The user's own options, as written."""
+    """The user's own options. Known path options are absolute, except DNN_Model."""
     snapshot: str | None = None
     """An absolute path. The snapshots of one engine are one training run."""
     snapshot_option: str | None = None
@@ -38,7 +40,7 @@ class Player:
     contents: tuple[Content, ...] = ()
     """The program, the files that its arguments and options name, and its snapshot."""
     fingerprint: str = ""
-    """Equal for two players only when they are the same in all but their names and where their files lie."""
+    """Equal for two players only when they are the same in all but name, limit and where their files lie."""
 
 
 @dataclass(frozen=True, slots=True)

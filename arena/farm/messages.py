@@ -1,10 +1,12 @@
 """What the run loop, a farm and its slots say to each other."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
+from arena.config.timing import Limit
 from arena.config.values import Conditions, Player
 from arena.records import Game, Pair
+from arena.usi.failures import Stage
 
 
 class Probe(NamedTuple):
@@ -14,8 +16,10 @@ class Probe(NamedTuple):
     conditions: Conditions
     position: str
     """The first opening, so that the engine is left ready to play it."""
-    search: bool
-    """Whether to search the sample positions."""
+    limits: tuple[Limit, ...] = ()
+    """Every limit that it will play under."""
+    sample_ms: int = 0
+    """About how long to search each sample position; 0 for no search."""
 
 
 class Play(NamedTuple):
@@ -40,12 +44,8 @@ class Probed:
     warnings: tuple[str, ...]
     load_s: float
     memory_mb: float
-    behaviour: tuple[str, ...] = ()
-    """Its answer in each sample position."""
-    repeatable: bool = True
-    """Whether it gave the same answers twice."""
-    search_ms: float = 0
-    """The mean time of a sample search under the player's own node or depth limit, if it has one."""
+    behaviour: dict[str, str] = field(default_factory=dict)
+    """Those aspects of its sample searches that came out the same twice."""
     nps: float = 0
 
 
@@ -65,7 +65,7 @@ class Unplayable(NamedTuple):
     """A player could not be brought to the board. Nothing is scored."""
 
     name: str
-    stage: Literal["start", "options", "load", "changed"]
+    stage: Stage
     """`start`: no handshake. `options`: the user asked for what it does not offer. `changed`: its files differ now."""
     cause: str
 

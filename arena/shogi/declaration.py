@@ -37,7 +37,7 @@ def judge_declaration(board: cshogi.Board, rule: DeclarationRule) -> Ending:
     """Return the ending when the side to move declares.
 
     Its king and ten other pieces must stand in the enemy camp, out of check. Those pieces and its hand then need 28
-    points (White: 27) under the 27-point rule; under the 24-point rule 31 win and 24 draw. White also counts a handicap.
+    points (White: 27) under the 27-point rule; under the 24-point rule 31 win and 24 draw. White adds a handicap.
     """
     side = Side(board.turn)
     ranks = range(3) if side is Side.BLACK else range(6, 9)

@@ -82,7 +82,7 @@ class SeriesWriter:
         return bool(displaced)
 
     def set_baseline(self, name: str) -> None:
-        """Name the baseline, once the players are entered, and turn stored pairings the way that schedules have them."""
+        """Name the baseline, once the players are entered, and turn stored pairings as schedules have them."""
         self._db.execute("UPDATE series SET baseline = ? WHERE id = ?", (self._players[name], self.id))
         order = {player: rank for rank, player in enumerate(self._players.values())} | {self._players[name]: -1}
         backward = [

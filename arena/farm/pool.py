@@ -1,0 +1,131 @@
+"""The engines that a slot keeps between games."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from time import perf_counter
+
+from arena.config.values import HASH_OPTIONS, Player, SlotSettings
+from arena.usi.engine import Engine
+from arena.usi.failures import SetupError
+from arena.usi.process import end_processes
+
+_MOST_ENGINES = 64
+_SLOW_RESET_S = 0.05
+
+Wanted = Callable[[Engine], dict[str, str]]
+"""Gives the options that an engine should have for the next game."""
+
+
+@dataclass
+class _Kept:
+    """One player's engines: one, or two that take turns."""
+
+    engines: list[Engine] = field(default_factory=list)
+    memory_mb: float = 0
+    load_s: float = 0
+    slow_resets_s: float = 0
+    uses_gpu: bool = False
+
+
+class EnginePool:
+    """Keeps the most recently used engines that fit in a memory budget. An engine never changes its snapshot."""
+
+    def __init__(self, settings: SlotSettings, budget_mb: float) -> None:
+        self._settings = settings
+        self._budget_mb = budget_mb
+        self._kept: dict[tuple[str, str], _Kept] = {}
+        self._running: set[Engine] = set()
+        self.closed = False
+        self.loading_s = 0.0
+        """All the time spent on starting engines."""
+
+    def loaded(self) -> tuple[str, ...]:
+        return tuple(name for (name, _), kept in self._kept.items() if kept.engines)
+
+    def cost(self, player: Player) -> tuple[float, float]:
+        """Return the seconds and megabytes that its last load took."""
+        kept = self._kept[_key(player)]
+        return kept.load_s, kept.memory_mb
+
+    def ready(self, player: Player, wanted: Wanted, opponent: Player | None = None) -> Engine:
+        """Return an engine that is ready for a game. Raises SetupError."""
+        key = _key(player)
+        kept = self._kept[key] = self._kept.pop(key, None) or _Kept()
+        # YaneuraOu sleeps 100 ms in `isready`. A twin resets while the other plays; it is started once the waits have
+        # cost more than its load would, and never beside a timed search, which its work could disturb.
+        timed = player.limit.timed or opponent is None or opponent.limit.timed
+        wants_twin = not timed and kept.slow_resets_s > kept.load_s + 0.3 and not kept.uses_gpu
+        if kept.engines and not (wants_twin and len(kept.engines) == 1 and self._fits(kept.memory_mb)):
+            engine = kept.engines.pop(0)
+            kept.engines.append(engine)
+            try:
+                engine.reset(wanted(engine), max(self._settings.handshake_timeout_s, 4 * kept.load_s))
+            except SetupError:  # it died or hung while idle, which is no game's business
+                self.discard([engine])
+            else:
+                if not engine.connection.out_of_step:
+                    waited_s = engine.connection.waited_s
+                    kept.slow_resets_s += waited_s * (waited_s > _SLOW_RESET_S)
+                    return engine
+                self.discard([engine])
+        self._make_room(player, keep={key, _key(opponent or player)})
+        return self._start(player, kept, wanted)
+
+    def discard(self, engines: Collection[Engine]) -> None:
+        end_processes([engine.process for engine in engines])
+        for engine in engines:
+            engine.process.release()
+        self._running = self._running - set(engines)
+        for kept in self._kept.values():
+            kept.engines = [engine for engine in kept.engines if engine not in engines]
+
+    def close(self) -> None:
+        """End every engine. Another thread may call this in the middle of a game."""
+        self.closed = True
+        end_processes([engine.process for engine in self._running])
+
+    def _start(self, player: Player, kept: _Kept, wanted: Wanted) -> Engine:
+        began = perf_counter()
+        _check_unchanged(player)
+        engine = Engine(player, self._settings)
+        self._running = self._running | {engine}
+        try:
+            if self.closed:
+                raise SetupError("start", "the slot is closed")
+            engine.greet()
+            try:
+                engine.reset(wanted(engine), self._settings.load_timeout_s)
+            finally:
+                _check_unchanged(player)  # a learner may have written while the engine read
+        except SetupError:
+            self.discard([engine])
+            raise
+        kept.engines.append(engine)
+        resident_mb = engine.process.memory_mb()
+        untouched_hash = engine.settings.find(*HASH_OPTIONS) and resident_mb < player.hash_mb
+        kept.memory_mb = resident_mb + (player.hash_mb if untouched_hash else 0)
+        kept.uses_gpu = bool(player.gpus or engine.settings.find("DNN_Model"))
+        kept.load_s = perf_counter() - began
+        self.loading_s += kept.load_s
+        return engine
+
+    def _fits(self, more_mb: float) -> bool:
+        used_mb = sum(kept.memory_mb * len(kept.engines) for kept in self._kept.values())
+        return used_mb + more_mb <= self._budget_mb and len(self._running) < _MOST_ENGINES
+
+    def _make_room(self, player: Player, keep: set[tuple[str, str]]) -> None:
+        needed_mb = max(kept.memory_mb for kept in self._kept.values())
+        for key in [key for key in self._kept if key not in keep]:
+            # Nothing tells how much of a card is free, so GPU engines are kept only while they play.
+            if key[0] == player.name or self._kept[key].uses_gpu or not self._fits(needed_mb):
+                self.discard(self._kept.pop(key).engines)
+
+
+def _key(player: Player) -> tuple[str, str]:
+    return player.name, player.fingerprint
+
+
+def _check_unchanged(player: Player) -> None:
+    for content in player.contents:
+        if content.changed():
+            raise SetupError("changed", f"{content.path} was changed or removed during the run")

@@ -1,0 +1,46 @@
+"""Ends a game early when both engines' scores agree on its result."""
+
+import zlib
+
+from arena.config.values import Adjudication
+from arena.records import MATE_THRESHOLD, NO_SCORE, Audit, Ending, Reason, Side
+
+
+class Adjudicator:
+    def __init__(self, settings: Adjudication, game_name: str) -> None:
+        """`game_name` chooses the sample that is played out, so that every host chooses the same."""
+        self._settings = settings
+        self._audited = zlib.crc32(game_name.encode()) / 2**32 < settings.audit
+        self._scores: list[int | None] = []
+        self.audit: Audit | None = None
+
+    def judge(self, mover: int, score: int, ms: float) -> Ending | None:
+        """Take the score of a move after which the game goes on, and return an ending if one is called."""
+        if self.audit:
+            self.audit = Audit(self.audit.winner, self.audit.later_ms + ms)
+            return None
+        self._scores.append(None if score == NO_SCORE else -score if mover else score)
+        call = self._call()
+        if call and self._audited:
+            self.audit = Audit(call.winner, 0)
+            return None
+        return call
+
+    def _call(self) -> Ending | None:
+        settings = self._settings
+        wins = ((MATE_THRESHOLD if settings.mate else None, 1), (settings.resign_score, settings.resign_moves))
+        for threshold, moves in wins:
+            if threshold is not None and (scores := self._last(moves)):
+                if min(scores) >= threshold:
+                    return Ending(Side.BLACK, Reason.ADJUDICATION)
+                if max(scores) <= -threshold:
+                    return Ending(Side.WHITE, Reason.ADJUDICATION)
+        if settings.draw_score is None or len(self._scores) < settings.draw_after:
+            return None
+        scores = self._last(settings.draw_moves)
+        return Ending(None, Reason.ADJUDICATION) if scores and max(map(abs, scores)) <= settings.draw_score else None
+
+    def _last(self, moves: int) -> list[int]:
+        """Return the scores, for Black, of both sides' last moves; or nothing unless all of them have one."""
+        scores = [score for score in self._scores[-2 * moves :] if score is not None]
+        return scores if len(scores) == 2 * moves else []

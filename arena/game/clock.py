@@ -1,0 +1,56 @@
+"""One side's clock, and the `go` line that states it."""
+
+from arena.config.timing import NODES_PER_MS, Limit
+from arena.config.values import Conditions
+
+
+class Clock:
+    def __init__(self, limit: Limit, conditions: Conditions) -> None:
+        self.limit = limit
+        self._conditions = conditions
+        self._per_move_ms = limit.byoyomi_ms + limit.increment_ms
+        # YaneuraOu does not spend the current move's increment, so increments alone need a starting balance.
+        self._start_ms = limit.main_ms or limit.increment_ms
+        self.remaining_ms: float = self._start_ms
+        self.runs = limit.has_clock and not limit.nodes_as_time
+        """Whether a slow move loses on time."""
+        self.overruns = 0
+        self.worst_overrun_ms = 0.0
+
+    @property
+    def constant(self) -> bool:
+        """Whether its `go` line and deadline are the same on every move."""
+        return not self._start_ms
+
+    def deadline_s(self) -> float:
+        if self.runs:
+            return (self.remaining_ms + self._per_move_ms + self._conditions.margin_ms) / 1000
+        # `rtime` adds up to half as much again, at random.
+        return self._conditions.move_timeout_s + self.limit.rtime_ms * 1.5 / 1000
+
+    def charge(self, ms: float, nodes: int) -> None:
+        if self.limit.nodes_as_time:
+            ms = nodes / NODES_PER_MS
+        elif (overrun := ms - self.remaining_ms - self._per_move_ms) > 0:
+            self.overruns += 1
+            self.worst_overrun_ms = max(self.worst_overrun_ms, overrun)
+        self.remaining_ms = max(0, self.remaining_ms + self.limit.increment_ms - ms)
+
+    def given_ms(self, searches: int) -> float:
+        """Return all the real time that was offered over this many searches."""
+        if not (searches and self.limit.timed):
+            return 0
+        return self._start_ms + searches * (self._per_move_ms + self.limit.rtime_ms)
+
+    def go_arguments(self, black: "Clock", white: "Clock") -> str:
+        """Return what follows `go`. Fairy-Stockfish needs `byoyomi` after the clocks."""
+        limit = self.limit
+        parts = []
+        if limit.has_clock:
+            parts.append(f"btime {int(black.remaining_ms)} wtime {int(white.remaining_ms)}")
+            if limit.increment_ms:
+                parts.append(f"binc {black.limit.increment_ms} winc {white.limit.increment_ms}")
+            else:
+                parts.append(f"byoyomi {limit.byoyomi_ms}")
+        bounds = {"rtime": limit.rtime_ms, "depth": limit.depth, "nodes": limit.nodes}
+        return " ".join(parts + [f"{word} {value}" for word, value in bounds.items() if value])

@@ -1,0 +1,60 @@
+"""One side of a game: an engine with its clock, thinking in its own time and perhaps in its opponent's."""
+
+from arena.config.values import Conditions, Player
+from arena.game.clock import Clock
+from arena.usi.engine import Answer, Engine
+from arena.usi.failures import StallError
+
+_SPOILING_FREEZE_S = 1.0
+_STOP_TIMEOUT_S = 10.0
+
+
+class Seat:
+    def __init__(self, player: Player, engine: Engine, conditions: Conditions) -> None:
+        self.name = player.name
+        self.engine = engine
+        self.clock = Clock(player.limit, conditions)
+        self.ponders = player.ponder and self.clock.runs
+        self._timed = player.limit.timed
+        self._charged = player.limit.has_clock
+        self._pondered = b""
+
+    def face(self, black: Clock, white: Clock) -> None:
+        self._clocks = (white, black) if self.engine.swaps_clocks else (black, white)
+        self._constant = black.constant and white.constant
+        self._go = self._go_line("go")
+        self._deadline_s = self.clock.deadline_s()
+
+    def think(self, position: bytes) -> Answer:
+        """Search `position` on the clock. Raises SilenceError, ExitError or StallError."""
+        if not self._constant:
+            self._go = self._go_line("go")
+            self._deadline_s = self.clock.deadline_s()
+        if position == self._pondered:
+            self._pondered = b""
+            answer = self.engine.search(b"ponderhit\n", self._deadline_s, pondering=True)
+        else:
+            if self._pondered:
+                self.stop_pondering()
+            answer = self.engine.search(position + self._go, self._deadline_s)
+        if self._timed:
+            # An answer after the deadline is accepted only because the machine lost that time.
+            connection = self.engine.connection
+            if connection.waited_s > self._deadline_s or connection.frozen_s > _SPOILING_FREEZE_S:
+                raise StallError(f"the machine stalled, and a search by {self.name} took {connection.waited_s:.1f} s")
+        if self._charged:
+            self.clock.charge(answer[1], answer[4])
+        return answer
+
+    def ponder(self, expected_position: bytes) -> None:
+        self._pondered = expected_position
+        self.engine.connection.discard_pending()
+        self.engine.connection.send(expected_position + self._go_line("go ponder"))
+
+    def stop_pondering(self) -> None:
+        if self._pondered:
+            self._pondered = b""
+            self.engine.search(b"stop\n", _STOP_TIMEOUT_S, pondering=True)
+
+    def _go_line(self, go: str) -> bytes:
+        return f"\n{go} {self.clock.go_arguments(*self._clocks)}\n".encode()

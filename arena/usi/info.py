@@ -1,0 +1,53 @@
+"""Reads the score, depth and nodes of a search out of its `info` lines."""
+
+import re
+
+from arena.records import MATE, MATE_THRESHOLD, NO_SCORE
+
+# The fields come in any order. A move list or free text runs to the end of the line, so nothing is read beyond it.
+_FIELDS = re.compile(
+    rb"""\s*info(?:\ ++(?:
+          depth\ +(\d{1,4})\b
+        | nodes\ +(\d{1,15})\b
+        | score\ +(?:cp\ +([-+]?\d{1,15})|mate\ +([-+]\d{0,4}|\d{1,4}))
+        | multipv\ +(\d+)
+        | (?:seldepth|time|nps|hashfull)\ \d++
+        | (?!pv\ |string\ )\S++
+    ))*""",
+    re.VERBOSE,
+)
+
+
+def read_line(text: bytes, start: int) -> tuple[int, int, int]:
+    """Return the score, depth and nodes on the line at `start`. A second-best candidate has no score or depth."""
+    if not (match := _FIELDS.match(text, start)):
+        return NO_SCORE, 0, 0
+    depth, nodes, centipawns, mate, candidate = match.groups(b"")
+    if candidate and candidate != b"1":
+        return NO_SCORE, 0, int(nodes or 0)
+    if centipawns:
+        score = int(centipawns)
+        if not -MATE_THRESHOLD < score < MATE_THRESHOLD:
+            score = MATE_THRESHOLD - 1 if score > 0 else 1 - MATE_THRESHOLD
+    elif mate:
+        # `mate 0` and `mate -0` mean that the mover is mated, and a bare sign gives no length.
+        plies = int(mate.lstrip(b"+-") or 0)
+        score = plies - MATE if mate.startswith(b"-") or mate == b"0" else MATE - plies
+    else:
+        score = NO_SCORE
+    return score, int(depth or 0), int(nodes or 0)
+
+
+def last_report(text: bytes, end: int) -> tuple[int, int, int]:
+    """Return the best candidate's last score before `end` with its depth, and the last node count.
+
+    `text` begins with a line end. Reading backward makes the cost independent of how much the engine prints.
+    """
+    last_depth = last_nodes = 0
+    while (end := text.rfind(b"\n", 0, end)) >= 0:
+        score, depth, nodes = read_line(text, text.rfind(b"\n", 0, end) + 1)
+        last_nodes = last_nodes or nodes
+        if score != NO_SCORE:
+            return score, depth or last_depth, last_nodes
+        last_depth = last_depth or depth
+    return NO_SCORE, last_depth, last_nodes

@@ -1,0 +1,162 @@
+"""An engine's process tree and its pipes. Every read returns within a short slice of time."""
+
+import os
+import queue
+import select
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+SLICE_S = 0.02
+_CHUNK_BYTES = 65536
+_STDERR_BYTES = 4096
+_GRACE_S = 0.5
+
+
+class Process:
+    """Reads with `poll`, which costs least. The engine stays in the slot's process group, and so dies with it."""
+
+    def __init__(self, command: Sequence[str], cwd: str | None, env: Mapping[str, str]) -> None:
+        pipe = subprocess.PIPE
+        self._popen = subprocess.Popen(command, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
+        assert self._popen.stdin and self._popen.stdout
+        self._input, self._output = self._popen.stdin, self._popen.stdout
+        self._input_fd, self._output_fd = self._input.fileno(), self._output.fileno()
+        self._root = psutil.Process(self._popen.pid)
+        self._tree = {self._root}
+        self.stderr = b""
+        """The end of what it wrote to standard error."""
+        self._stderr_reader = _in_background(self._keep_stderr)
+        self._connect()
+
+    def _connect(self) -> None:
+        os.set_blocking(self._input_fd, False)
+        poller = select.poll()
+        poller.register(self._output_fd, select.POLLIN)
+        self._poll = poller.poll
+
+    def send(self, data: bytes) -> None:
+        # An engine that is dead, or has stopped reading, shows itself by its silence.
+        try:  # noqa: SIM105 (`suppress` is slower, and this runs on every move)
+            os.write(self._input_fd, data)
+        except (BrokenPipeError, BlockingIOError):
+            pass
+
+    def receive(self, wait_ms: float = SLICE_S * 1000) -> bytes | None:
+        """Return what it has written: None when it is silent for `wait_ms`, and b"" at the end of its output."""
+        return os.read(self._output_fd, _CHUNK_BYTES) if self._poll(wait_ms) else None
+
+    def _keep_stderr(self) -> None:
+        assert self._popen.stderr
+        with self._popen.stderr as stream:
+            while chunk := stream.read(_CHUNK_BYTES):
+                self.stderr = (self.stderr + chunk)[-_STDERR_BYTES:]
+
+    def exit_status(self, wait_s: float = 0) -> int | None:
+        with suppress(subprocess.TimeoutExpired):
+            self._popen.wait(wait_s)
+            self._stderr_reader.join(wait_s / 4)
+        return self._popen.returncode
+
+    def survey(self) -> list[psutil.Process]:
+        """Return the living members of its tree. They are remembered, since a wrapper's death hides its children."""
+        with suppress(psutil.Error):
+            self._tree = self._tree | set(self._root.children(recursive=True))
+        return [member for member in self._tree if _alive(member)]
+
+    def memory_mb(self) -> float:
+        total = 0
+        for member in self.survey():
+            with suppress(psutil.Error):
+                total += member.memory_info().rss
+        return total / 2**20
+
+    def core_waits_s(self) -> dict[Path, float]:
+        """Return how long each of its threads has been ready to run but had no core. Only Linux tells."""
+        waits = {}
+        for member in self._tree:
+            with suppress(OSError):
+                for thread in Path(f"/proc/{member.pid}/task").iterdir():
+                    waits[thread] = int((thread / "schedstat").read_bytes().split()[1]) / 1e9
+        return waits
+
+    def release(self) -> None:
+        """Close the pipes of a process that has ended."""
+        self._popen.poll()
+        self._input.close()
+        self._output.close()
+
+
+class ThreadedProcess(Process):
+    """Reads and writes on threads: for Windows, which cannot poll a pipe, and for an engine that talks as it ponders."""
+
+    def _connect(self) -> None:
+        # Bounded, so that a flood which nobody reads cannot fill the memory.
+        self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=1024)
+        self._commands: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        _in_background(self._read_all)
+        _in_background(self._write_all)
+
+    def _read_all(self) -> None:
+        with self._output:
+            while chunk := self._output.read(_CHUNK_BYTES):
+                if self._chunks.full():
+                    self.receive(0)
+                self._chunks.put(chunk)
+
+    def _write_all(self) -> None:
+        with suppress(OSError), self._input:
+            while command := self._commands.get():
+                self._input.write(command)
+
+    def send(self, data: bytes) -> None:
+        self._commands.put(data)
+
+    def receive(self, wait_ms: float = SLICE_S * 1000) -> bytes | None:
+        try:
+            return self._chunks.get(timeout=wait_ms / 1000)
+        except queue.Empty:
+            return None
+
+    def release(self) -> None:
+        self._popen.poll()
+        self._commands.put(b"")
+
+
+def start_process(command: Sequence[str], cwd: str | None, env: Mapping[str, str], *, ponders: bool) -> Process:
+    return (ThreadedProcess if ponders or sys.platform == "win32" else Process)(command, cwd, env)
+
+
+def end_processes(processes: Collection[Process]) -> None:
+    """End whole trees by `quit`, then SIGTERM, then SIGKILL, which would leave YaneuraOu's shared memory behind."""
+    members = [member for process in processes for member in process.survey()]
+    for process in processes:
+        process.send(b"quit\n")
+    for escalate in (psutil.Process.terminate, psutil.Process.kill):
+        deadline = time.monotonic() + _GRACE_S
+        while (members := [member for member in members if _alive(member)]) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        for member in members:
+            with suppress(psutil.Error):
+                escalate(member)
+    for process in processes:
+        process.exit_status(_GRACE_S if members else 0)
+
+
+def _alive(member: psutil.Process) -> bool:
+    try:
+        return member.is_running() and member.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _in_background(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
