@@ -1,0 +1,178 @@
+"""Writes a run's games, one at a time, as records or training data."""
+
+import json
+import sqlite3
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from arena.errors import InputError, suggest
+from arena.records import FAULTS, NO_SCORE, Reason, Search
+from arena.report.training import hcpe_records, psv_records
+from arena.shogi.csa_writer import write_csa
+from arena.shogi.kif_writer import write_kif
+from arena.shogi.transcript import mate_plies
+from arena.store.database import FILE_NAME, reading
+from arena.store.games import StoredGame, stored_games
+
+FORMATS = ("jsonl", "usi", "csa", "kif", "hcpe", "psv")
+_TRAINING = {"hcpe": hcpe_records, "psv": psv_records}
+_KIF_HEADER = "#KIF version=2.0 encoding={}\n"
+
+
+def export(
+    folder: Path,
+    format: str,
+    output: Path | None,
+    *,
+    players: Collection[str] = (),
+    endings: Collection[str] = (),
+    annotate: bool = False,
+) -> int:
+    """Write the games of any of `players` that have any of `endings`, and return how many were written.
+
+    `output` is a folder for csa and kif; otherwise it is a file, or None for standard output.
+    `annotate` ends each usi line with a comment that holds the players, the ending and the searches.
+    """
+    _require("format", [format], FORMATS)
+    _require("ending", endings, [reason.value for reason in Reason])
+    if annotate and format != "usi":
+        raise InputError("--annotate is only for --format usi. Remove it.")
+    reasons = [Reason(ending) for ending in endings]
+    with reading(folder) as db:
+        _require("player", players, _labels(db))
+        games = stored_games(db, players=players, reasons=reasons)
+        if format in ("csa", "kif"):
+            return _write_files(games, format, output)
+        with _opened(output, binary=format in _TRAINING) as stream:
+            if format in _TRAINING:
+                return _write_training(games, format, stream, keep_faults=bool(reasons))
+            count = 0
+            for stored in games:
+                line = _json(_described(stored)) if format == "jsonl" else _usi_line(stored, annotate)
+                stream.write(f"{line}\n".encode())
+                count += 1
+            return count
+
+
+def kif_text(stored: StoredGame) -> str:
+    """Return a game as KIF, to be saved as UTF-8 under a name that ends in .kifu."""
+    return _KIF_HEADER.format("UTF-8") + write_kif(stored.game, **_heading(stored))
+
+
+def _require(kind: str, given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"There is no {kind} {name!r}. {suggest(name, known)}")
+
+
+def _labels(db: sqlite3.Connection) -> list[str]:
+    return [label for (label,) in db.execute("SELECT DISTINCT label FROM players ORDER BY rank")]
+
+
+def _heading(stored: StoredGame) -> dict[str, Any]:
+    return {"event": f"arena {stored.time} game {stored.id}", "ended": datetime.fromtimestamp(stored.ended)}
+
+
+def _write_files(games: Iterable[StoredGame], format: str, output: Path | None) -> int:
+    if output is None or (output.exists() and not output.is_dir()):
+        raise InputError(f"--format {format} writes a file for each game. Name a folder for them with -o.")
+    output.mkdir(parents=True, exist_ok=True)
+    count = 0
+    for stored in games:
+        if format == "csa":
+            suffix, data = "csa", write_csa(stored.game, **_heading(stored)).encode()
+        else:
+            suffix, data = _kif_file(write_kif(stored.game, **_heading(stored)))
+        (output / f"{stored.id:07}.{suffix}").write_bytes(data)
+        count += 1
+    return count
+
+
+def _kif_file(record: str) -> tuple[str, bytes]:
+    """Return the suffix and contents: Shift_JIS .kif, which every program reads, unless a name needs UTF-8 .kifu."""
+    data = (_KIF_HEADER.format("Shift_JIS") + record).encode("cp932", "replace")
+    if data.decode("cp932").endswith(record):
+        return "kif", data
+    return "kifu", (_KIF_HEADER.format("UTF-8") + record).encode()
+
+
+@contextmanager
+def _opened(output: Path | None, *, binary: bool) -> Iterator[BinaryIO]:
+    if output is None:
+        if binary and sys.stdout.isatty():
+            raise InputError("Training records are binary. Name a file with -o, or redirect the output.")
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if output.is_dir():
+        raise InputError(f"{output} is a folder, and this format is one file. Name a file with -o.")
+    if output.resolve().name.startswith(FILE_NAME):
+        raise InputError(f"{output} is where a run keeps its games. Name another file with -o.")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with output.open("wb") as stream:
+        yield stream
+
+
+def _write_training(games: Iterable[StoredGame], format: str, stream: BinaryIO, *, keep_faults: bool) -> int:
+    count = faults = unscored = 0
+    for stored in games:
+        # The result of such a game says nothing about its positions.
+        if stored.game.reason in FAULTS and not keep_faults:
+            faults += 1
+            continue
+        records = list(_TRAINING[format](stored.game))
+        stream.write(b"".join(records))
+        count += bool(records)
+        unscored += stored.game.plies - len(records)
+    if faults:
+        print(f"warning: games left out as lost by a fault: {faults:,}. --ending can ask for them.", file=sys.stderr)
+    if unscored:
+        print(f"warning: moves left out because the engine gave no score: {unscored:,}.", file=sys.stderr)
+    return count
+
+
+def _json(value: dict[str, Any]) -> str:
+    # ASCII, so that no reader's idea of a line end or of the encoding can split or garble a name.
+    return json.dumps(value, allow_nan=False)
+
+
+def _described(stored: StoredGame) -> dict[str, Any]:
+    game = stored.game
+    return {
+        "id": stored.id,
+        "black": game.black,
+        "white": game.white,
+        "position": game.position,
+        "moves": game.moves.split(),
+        "winner": None if game.winner is None else game.winner.name.lower(),
+        "reason": game.reason,
+        "time": stored.time,
+        "host": stored.host,
+        "ended": round(stored.ended, 3),
+        "searches": [_described_search(search) for search in game.searches()],
+        "detail": game.detail,
+    }
+
+
+def _described_search(search: Search) -> dict[str, Any]:
+    ms, score, depth, nodes = search
+    described = {"ms": round(ms, 3), "score": None if score == NO_SCORE else score, "depth": depth, "nodes": nodes}
+    if score != NO_SCORE and (plies := mate_plies(score)) is not None:
+        described["mate"] = plies if score > 0 else -plies
+    return described
+
+
+def _usi_line(stored: StoredGame, annotate: bool) -> str:
+    game = stored.game
+    line = f"position {game.position}"
+    if game.moves:
+        line += f" {game.moves}" if " moves" in line else f" moves {game.moves}"
+    if annotate:
+        notes = {key: value for key, value in _described(stored).items() if key not in ("position", "moves")}
+        line += f" # {_json(notes | {'plies': game.plies})}"
+    return line
