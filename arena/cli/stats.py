@@ -1,0 +1,39 @@
+"""`arena stats`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    CSV = "csv"
+
+
+def command(
+    file: Annotated[
+        Path | None, typer.Argument(help="Any text with result lines. Default, or -: standard input.")
+    ] = None,
+    output_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,
+    compare: Annotated[
+        bool | None, typer.Option("--compare/--no-compare", help="Compare each with each. Default: up to 10 results.")
+    ] = None,
+    games_for: Annotated[
+        list[float] | None,
+        typer.Option(metavar="ELO", help="Say how many games this difference needs. May be repeated."),
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="The text's encoding, such as cp932 for Shift_JIS.")] = "utf-8",
+) -> None:
+    """Read result lines from any text, add intervals and compare them."""
+    from arena.report import result_lines
+
+    path = None if file == Path("-") else file
+    found, warnings = result_lines.read_file(path, encoding, required=bool(file or not games_for))
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    writers = {"text": result_lines.write_text, "json": result_lines.write_json, "csv": result_lines.write_csv}
+    writers[output_format](result_lines.Summary(found, compare, games_for or ()), sys.stdout)
