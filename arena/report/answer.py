@@ -1,0 +1,162 @@
+"""The sentences that open a report: who is best, by how much, and how sure that is."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from arena.report import figures
+from arena.report.run import Run
+from arena.stats.elo import estimate
+from arena.stats.tally import Tally
+
+SIGNIFICANCE = 0.05
+
+
+def answers(run: Run) -> list[list[str]]:
+    """Return a paragraph for each current time control. Its first sentence is the answer; the rest qualify it."""
+    current = [number for number, series in run.series.iterrows() if series["current"]]
+    return [list(_answer(run, number)) for number in current] or [["No games have been played yet."]]  # type: ignore[arg-type]
+
+
+def comparison(run: Run, series: int, first: str, second: str) -> str:
+    gap, low, high, p = run.fits[series].compare(first, second)
+    opening = f"At {run.series.at[series, 'time']}, "
+    if math.isnan(gap):
+        return f"{opening}no decisive games link {first} and {second}, so they cannot be compared."
+    finding = (
+        f"{first if gap > 0 else second} is stronger" if p < SIGNIFICANCE else "these games cannot tell them apart"
+    )
+    return (
+        f"{opening}{first} minus {second} is {figures.elo(gap)} Elo"
+        f" (95% interval {figures.interval(low, high)}, {figures.p_clause(p)}): {finding}."
+    )
+
+
+def _answer(run: Run, series: int) -> Iterator[str]:
+    mode, time, verdict = run.series.loc[series, ["mode", "time", "verdict"]]
+    pairings = run.pairings[(run.pairings["series"] == series) & run.pairings["current"]]
+    if not pairings["games"].any():
+        yield f"No games have been played at {time} yet."
+    elif mode == "peak" and verdict and verdict["best_snapshot"]:
+        yield from _peak(run, series, verdict)
+    elif mode == "sprt" and verdict:
+        yield from _sprt(run, series, verdict)
+    else:
+        yield from _ranking(run, series)
+
+
+def _ranking(run: Run, series: int) -> Iterator[str]:
+    time, baseline, fit = run.series.at[series, "time"], run.baseline(series), run.fits[series]
+    rated = run.ratings[(run.ratings["series"] == series) & run.ratings["current"] & (run.ratings["games"] > 0)]
+    # A gauntlet's figure is that of the line. In a round robin, the games against everyone else count too.
+    joint = run.series.at[series, "mode"] != "gauntlet" and len(rated) > 2
+    tallies = {name: _against(run, series, name, baseline) for name in rated["player"] if name != baseline}
+    leads = {name: fit[name] if joint else estimate(tally)[:3] for name, tally in tallies.items()}
+    placed = sorted((name for name in leads if not math.isnan(leads[name][0])), key=lambda name: leads[name][:2])
+    if not placed:
+        yield f"At {time}, no decisive game yet says who is stronger than {baseline}."
+        return
+    best, so_far = placed[-1], "" if run.state == "done" else " so far"
+    lead, low, high = leads[best]
+    if len(leads) == 1:
+        relation = "is stronger than" if low > 0 else "is weaker than" if high < 0 else "cannot be told apart from"
+        yield f"At {time}, {best} {relation} {baseline}{so_far}: {_measured(tallies[best])}."
+        return
+    margin = (
+        f"{figures.elo(lead)} Elo (95% interval {figures.interval(low, high)})" if joint else _measured(tallies[best])
+    )
+    if lead > 0:
+        yield f"At {time}, {best} is the best of {len(leads)}{so_far}, and leads {baseline} by {margin}."
+    else:
+        yield f"At {time}, none of the {len(leads)} leads {baseline}{so_far}; the nearest is {best}, at {margin}."
+    if low <= 0 <= high:
+        yield f"It cannot be told apart from {baseline}."
+    yield from _separation(run, series, best, placed[-2::-1])
+    yield "The best of many tends to have been lucky, so its figure is biased upward."
+
+
+def _separation(run: Run, series: int, best: str, rivals: list[str]) -> Iterator[str]:
+    gaps = {rival: run.fits[series].compare(best, rival) for rival in rivals}
+    close = [rival for rival, gap in gaps.items() if not (gap.p_value < SIGNIFICANCE and gap.difference > 0)]
+    if not rivals:
+        return
+    gap, _, _, p = gaps[rivals[0]]
+    runner_up = f"the runner-up, {rivals[0]}"
+    if math.isfinite(gap):
+        runner_up += f" (a gap of {figures.elo(gap)} Elo, {figures.p_clause(p)})"
+    if not close:
+        yield f"It is clearly ahead of {runner_up}."
+    elif close[0] == rivals[0]:
+        others = f", nor from {figures.count(len(close) - 1, 'other')}" if len(close) > 1 else ""
+        yield f"These games do not separate it from {runner_up}{others}."
+    else:
+        yield f"It is ahead of {runner_up}, but these games do not separate it from {close[0]}."
+
+
+def _peak(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
+    time, baseline, best = run.series.at[series, "time"], run.baseline(series), verdict["best_snapshot"]
+    labels = run.stored.players["label"]
+    confirmed = Tally()
+    for number, player, opponent, confirmation in run.stored.pairings.itertuples():
+        if confirmation and number in run.tallies and run.stored.players.at[player, "series"] == series:
+            confirmed = run.tallies[number] if (labels[player], labels[opponent]) == (best, baseline) else confirmed
+    field = figures.count(len(verdict["estimates"]) - 1, "snapshot")
+    if verdict["phase"] == "search" or not confirmed.pairs:
+        lead = verdict["estimates"][best]
+        yield (
+            f"At {time}, {best} heads the search among {field} so far, at {figures.elo(lead['elo'])} Elo against"
+            f" {baseline} (95% interval {figures.interval(lead['low'], lead['high'])})."
+        )
+        yield "That figure is biased upward; the result will come from fresh games."
+    else:
+        so_far = "" if verdict["phase"] == "done" else " so far"
+        measured = _measured(confirmed, "fresh game")
+        if verdict["baseline_wins"]:
+            yield f"At {time}, {baseline} leads all {field}; the nearest is {best}, at {measured}{so_far}."
+        else:
+            yield f"At {time}, {best} is the pick of {field}, and stands against {baseline} at {measured}{so_far}."
+    yield f"The probability that {best} is the strongest of all is {figures.chance(verdict['probabilities'][best])}."
+    yield verdict["reason"]
+    if verdict["phase"] == "done":
+        saved = verdict["games_saved"]
+        yield (
+            f"It took {verdict['search_games']:,} search games and {verdict['confirmation_games']:,} to confirm:"
+            f" {abs(saved):,} {'fewer' if saved >= 0 else 'more'} than a gauntlet's {verdict['gauntlet_games']:,}."
+        )
+
+
+def _sprt(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
+    time, player, baseline = run.series.at[series, "time"], verdict["player"], verdict["opponent"]
+    low, high = (f"{verdict[key]:g}" for key in ("elo0", "elo1"))
+    unit = f"{verdict['model']} Elo"
+    finding = {
+        "H1": f"accepts H1: the lead of {player} over {baseline} is {high} {unit} rather than {low}",
+        "H0": f"accepts H0: the lead of {player} over {baseline} is {low} {unit} rather than {high}",
+        None: f"is undecided on whether the lead of {player} over {baseline} is {low} or {high} {unit}",
+    }[verdict["accepted"]]
+    yield (
+        f"At {time}, the SPRT {finding} (LLR {verdict['llr']:.2f},"
+        f" bounds {verdict['lower_bound']:.2f} and {verdict['upper_bound']:.2f})."
+    )
+    if verdict["reason"]:
+        yield verdict["reason"]
+    yield f"{player} stands at {_measured(_against(run, series, player, baseline))}."
+    if verdict["accepted"]:
+        yield "A test stops when its figure is at an extreme, so that figure is biased toward the verdict."
+
+
+def _against(run: Run, series: int, player: str, baseline: str) -> Tally:
+    return run.meetings[series].get((player, baseline), Tally())
+
+
+def _measured(tally: Tally, noun: str = "game") -> str:
+    lead, low, high, _ = estimate(tally)
+    games = figures.count(tally.games, noun)
+    if tally.distinct_games < tally.games:
+        games += f", of which {tally.distinct_games:,} distinct"
+    if math.isnan(lead):
+        return f"no decisive result ({games})"
+    if math.isinf(lead):
+        bound = f"at least {figures.elo(low)}" if lead > 0 else f"at most {figures.elo(high)}"
+        return f"{tally.wins:,} wins to {tally.losses:,} ({bound} Elo by the 95% interval, {games})"
+    return f"{figures.elo(lead)} Elo (95% interval {figures.interval(low, high)}, {games})"

@@ -1,0 +1,77 @@
+"""What a reader must know before trusting a run's figures."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+
+from arena.report import figures
+from arena.report.players import FAULT_COLUMNS
+from arena.report.run import Run
+
+MOST_OF_A_KIND = 8
+_STATES = {
+    "running": "The run is still going on.",
+    "interrupted": "The run was interrupted; the same `arena run` continues it.",
+    "killed": "The run has gone silent; if it was killed, the same `arena run` continues it.",
+    "failed": "The run could not be completed.",
+}
+
+
+def cautions(run: Run) -> list[str]:
+    state = [_STATES[run.state]] if run.state in _STATES else []
+    kinds = (_disabled, _faults, _repeats, _little_time, _hosts, _older_games)
+    return state + [sentence for kind in kinds for sentence in _first_few(kind(run))]
+
+
+def _first_few(sentences: Iterable[str]) -> list[str]:
+    kept = list(dict.fromkeys(sentences))
+    rest = len(kept) - MOST_OF_A_KIND
+    return [*kept[:MOST_OF_A_KIND], f"And {rest:,} more like these."] if rest > 1 else kept
+
+
+def _disabled(run: Run) -> Iterator[str]:
+    for player, cause in run.roster.loc[run.roster["current"], ["player", "disabled"]].dropna().to_numpy():
+        yield f"{player} is disabled: {cause}"
+
+
+def _faults(run: Run) -> Iterator[str]:
+    players = run.players[run.players["losses_by_fault"] > 0]
+    for player in players.sort_values("losses_by_fault", ascending=False, kind="stable").to_dict("records"):
+        causes = ", ".join(f"{reason} {player[column]:,}" for reason, column in FAULT_COLUMNS.items() if player[column])
+        yield (
+            f"At {player['time']}, {player['player']} lost {player['losses_by_fault']:,} of {player['games']:,} games"
+            f" by fault ({causes}), which its results include."
+        )
+
+
+def _repeats(run: Run) -> Iterator[str]:
+    games, distinct = run.pairings["games"].sum(), run.pairings["distinct_games"].sum()
+    if distinct < games:
+        yield f"Only {distinct:,} of the {games:,} games are distinct. Intervals and verdicts rest on those alone."
+
+
+def _little_time(run: Run) -> Iterator[str]:
+    for player in run.players[run.players["uses_little_time"]].to_dict("records"):
+        yield (
+            f"At {player['time']}, {player['player']} used only {player['time_share']:.0%} of the time that it was"
+            f" given ({player['ms_per_move']:,.1f} ms a move). Check its time options and its own book."
+        )
+
+
+def _hosts(run: Run) -> Iterator[str]:
+    for host in run.hosts.to_dict("records"):
+        if host["disagrees"]:
+            command = shlex.join(["arena", "hosts", run.folder.as_posix(), "--set-aside", host["host"]])
+            yield (
+                f"The results of host {host['host']} disagree with the others' ({figures.p_clause(host['p_value'])})."
+                f" To replay its games elsewhere, give `{command}` and then the same `arena run`."
+            )
+        if host["games_set_aside"]:
+            yield f"{host['games_set_aside']:,} games of host {host['host']} are set aside, and count in no result."
+
+
+def _older_games(run: Run) -> Iterator[str]:
+    if run.roster["superseded"].any():
+        yield (
+            "A name that ends in ~N is an earlier player of that name, whose files, options or match settings have"
+            " changed since; its games are kept apart."
+        )

@@ -1,0 +1,108 @@
+"""Counts each pairing's games, and puts its figures in a frame."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arena.records import FAULTS
+from arena.stats.elo import estimate, estimate_with_draws
+from arena.stats.line import result_line
+from arena.stats.tally import Tally
+from arena.store.database import REASONS
+from arena.store.frames import StoredRun
+
+FAULT_CODES = [REASONS.index(reason) for reason in FAULTS]
+PAIR_OUTCOMES = ["pairs_ll", "pairs_ld", "pairs_even", "pairs_wd", "pairs_ww"]
+_OUTCOME_SHAPE = (3, 3, 2, 2)
+_OUTCOMES = [((a, b), (bool(c), bool(d))) for a, b, c, d in np.ndindex(_OUTCOME_SHAPE)]
+_COLUMNS = [
+    *("series", "time", "player", "opponent", "threads", "opponent_threads", "games", "wins", "draws", "losses"),
+    *("black_wins", "white_wins", "elo", "elo_low", "elo_high", "los", "draw_rate", "distinct_games"),
+    *("half_draw_elo", "half_draw_elo_low", "half_draw_elo_high", *PAIR_OUTCOMES),
+    *("losses_by_fault", "wins_by_fault", "confirmation", "biased", "current", "line"),
+]
+
+
+def pair_outcomes(stored: StoredRun) -> pd.DataFrame:
+    """Return the pairs that count, each with a code for how it ended and the games that a fault decided."""
+    black, result, reason, fresh = (
+        stored.games[name].to_numpy().reshape(-1, 2) for name in ("black", "result", "reason", "fresh")
+    )
+    # A change of baseline turns pairings round, so the player need not have had Black first.
+    turned = black[:, :1] != stored.pairs["pairing"].map(stored.pairings["player"].astype(int)).to_numpy()[:, None]
+    result, reason, fresh = (np.where(turned, cells[:, ::-1], cells) for cells in (result, reason, fresh))
+    gain = result * np.int8([1, -1])
+    by_fault = gain * np.isin(reason, FAULT_CODES)
+    pairs = stored.pairs.assign(
+        outcome=np.ravel_multi_index((*(1 + gain).T, *fresh.T), _OUTCOME_SHAPE),
+        losses_by_fault=(by_fault < 0).sum(axis=1),
+        wins_by_fault=(by_fault > 0).sum(axis=1),
+    )
+    return pairs[~pairs["aside"]]
+
+
+def count_pairs(pairs: pd.DataFrame, by: str) -> dict[int, Tally]:
+    """Return a tally for each value of an integer column."""
+    tallies: dict[int, Tally] = defaultdict(Tally)
+    keys, counts = np.unique(pairs[by].to_numpy(np.int64) * len(_OUTCOMES) + pairs["outcome"], return_counts=True)
+    for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
+        group, outcome = divmod(key, len(_OUTCOMES))
+        tallies[group].add(*_OUTCOMES[outcome], count)
+    return dict(tallies)
+
+
+def pairing_frame(
+    stored: StoredRun, roster: pd.DataFrame, pairs: pd.DataFrame, tallies: Mapping[int, Tally], *, turned: bool
+) -> pd.DataFrame:
+    """Return a row for each pairing that has games or is still to be played, indexed by its id."""
+    players: dict[int, Any] = {player.Index: player for player in roster.itertuples()}  # type: ignore[misc]
+    series = stored.series.to_dict("index")
+    faults = pairs.groupby("pairing")[["losses_by_fault", "wins_by_fault"]].sum()
+    faults_of = dict(zip(faults.index, faults.to_numpy().tolist(), strict=True))
+    places = {number: place for place, number in enumerate(roster["series"].unique())}
+    rows, order = {}, {}
+    for number, first, second, confirmation in stored.pairings.itertuples():
+        if first not in players or second not in players:
+            continue
+        player, opponent = players[first], players[second]
+        current = player.current and opponent.current
+        if number not in tallies and (not current or player.disabled or opponent.disabled):
+            continue
+        its_series = series[player.series]
+        the_result = confirmation and player.player == (its_series["verdict"] or {}).get("best_snapshot")
+        order[number] = (
+            places[player.series],
+            not current,
+            not the_result,
+            -confirmation,
+            player.place,
+            opponent.place,
+        )
+        tally, by_fault = tallies.get(number, Tally()), faults_of.get(number, [0, 0])
+        limits = _limits(player, opponent)
+        if turned:
+            player, opponent, tally, by_fault, limits = opponent, player, tally.flipped(), by_fault[::-1], limits[::-1]
+        games, draws = tally.games, tally.draws
+        rows[number] = (
+            *(player.series, player.time, player.player, opponent.player, player.threads, opponent.threads),
+            *(games, tally.wins, draws, tally.losses, tally.black_wins, tally.white_wins, *estimate(tally)),
+            *(draws / games if games else np.nan, tally.distinct_games),
+            *(*estimate_with_draws(tally)[:3], *tally.pentanomial, *by_fault),
+            *(bool(confirmation), its_series["mode"] == "peak" and not confirmation, current),
+            result_line(tally, _odds(player.threads, opponent.threads), _odds(*limits)),
+        )
+    index = sorted(order, key=order.__getitem__)
+    frame = pd.DataFrame([rows[number] for number in index], index=index, columns=_COLUMNS)
+    return frame.astype({"confirmation": bool, "biased": bool, "current": bool})
+
+
+def _limits(player: Any, opponent: Any) -> tuple[str, str]:
+    sides = player.time.split(".")
+    return player.limit or sides[0], opponent.limit or sides[-1]
+
+
+def _odds(first: object, second: object) -> str:
+    return str(first) if first == second else f"{first}.{second}"

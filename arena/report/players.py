@@ -1,0 +1,89 @@
+"""Who played, and how each used its time."""
+
+import numpy as np
+import pandas as pd
+
+from arena.config.timing import parse_limit
+from arena.records import FAULTS, Effort
+from arena.store.database import REASONS
+from arena.store.frames import StoredRun
+
+FAULT_COLUMNS = {reason: f"{reason.replace('-', '_')}_losses" for reason in FAULTS}
+DESCRIBED = ["limit", "engine_id", "command", "options", "snapshot", "files", "hash", "ponder", "env"]
+LOW_SHARE_PER_MOVE = 0.5
+LOW_SHARE_OF_MAIN_TIME = 0.1
+"""Main time must last for a long game, so an engine rightly leaves most of it unused in a short one."""
+FEWEST_SEARCHES_TO_JUDGE = 20
+
+
+def roster_frame(stored: StoredRun, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Return the players that are current or have games, in the order of reports, indexed by id."""
+    players = stored.players.join(stored.series[["time", "current", "baseline"]], on="series")
+    played = stored.pairings.loc[pairs["pairing"].unique(), ["player", "opponent"]].to_numpy().ravel()
+    players["retired"] = ~players["current"].astype(bool)
+    players["superseded"] = players["label"] != players["name"]
+    players["current"] = ~(players["retired"] | players["superseded"])
+    players["baseline"] = players["baseline"] == players.index
+    players = players[players["current"] | players.index.isin(played)]
+    players = players.sort_values(["retired", "series", "superseded", "rank"]).rename(columns={"label": "player"})
+    described = {
+        key: pd.Series([description.get(key) for description in players["description"]], players.index, object)
+        for key in DESCRIBED
+    }
+    kept = players[["series", "time", "player", "family", "baseline", "current", "superseded", "disabled", "threads"]]
+    return kept.astype({"series": int, "threads": int}).assign(place=range(len(kept)), **described)
+
+
+def player_frame(roster: pd.DataFrame, games: pd.DataFrame) -> pd.DataFrame:
+    """Add each player's time, speed and losses by fault to the roster."""
+    sides = [
+        _side_totals(games, side, lost_by).reindex(roster.index) for side, lost_by in (("black", -1), ("white", 1))
+    ]
+    total = sides[0].fillna(0) + sides[1].fillna(0)
+    faults = total[list(FAULT_COLUMNS.values())].astype(int)
+    players = roster.drop(columns="place").assign(
+        games=total["games"].astype(int),
+        searches=total["searches"].astype(int),
+        ms_per_move=total["ms"] / total["searches"],
+        time_share=total["ms"] / total["given_ms"].replace(0, np.nan),
+        nodes_per_second=speed(total),
+        overruns=total["overruns"].astype(int),
+        worst_overrun_ms=np.fmax(*(side["worst_overrun_ms"] for side in sides)),
+        losses_by_fault=faults.sum(axis=1),
+    )
+    least = [
+        _least_share(limit or time.split(".")[-1 if baseline else 0], games, searches, bool(ponder))
+        for limit, time, baseline, games, searches, ponder in players[
+            ["limit", "time", "baseline", "games", "searches", "ponder"]
+        ].itertuples(index=False)
+    ]
+    return players.join(faults).assign(uses_little_time=players["time_share"] < least)
+
+
+def speed(total: pd.DataFrame) -> "pd.Series[float]":
+    """Return nodes a second, or NaN for engines that report no nodes."""
+    return 1000 * total["nodes"].replace(0, np.nan) / total["ms"]
+
+
+def _side_totals(games: pd.DataFrame, side: str, lost_by: int) -> pd.DataFrame:
+    grouped = games.groupby(side)
+    totals = grouped.agg({f"{side}_{field}": "max" if "worst" in field else "sum" for field in Effort._fields})
+    totals.columns = pd.Index(Effort._fields)
+    lost = games.loc[games["result"] == lost_by, [side, "reason"]]
+    faults = {
+        column: lost.loc[lost["reason"] == REASONS.index(reason), side].value_counts()
+        for reason, column in FAULT_COLUMNS.items()
+    }
+    return totals.assign(games=grouped.size(), **faults)
+
+
+def _least_share(token: str, games: int, searches: int, ponder: bool) -> float:
+    """Return the share of its time under which a player is flagged."""
+    limit = parse_limit(token)
+    if searches < FEWEST_SEARCHES_TO_JUDGE or not limit.timed:
+        return 0
+    main = games * limit.main_ms
+    per_move = searches * (limit.byoyomi_ms + limit.increment_ms + limit.rtime_ms)
+    share = (LOW_SHARE_OF_MAIN_TIME * main + LOW_SHARE_PER_MOVE * per_move) / (main + per_move)
+    # After a correct guess, a pondering engine may answer at once.
+    return share / 2 if ponder else share

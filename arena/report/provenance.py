@@ -1,0 +1,87 @@
+"""What was run: enough to repeat it."""
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from arena.report.document import Block, Heading, Note, Table, Verbatim, tabulate, words
+from arena.report.run import Run
+
+if TYPE_CHECKING:
+    from arena.report.results import Results
+
+_PLAYER_SETTINGS = ["engine_id", "command", "limit", "threads", "hash", "ponder", "env", "snapshot"]
+LATEST_NOTICES = 20
+
+
+def provenance(results: "Results") -> Iterator[Block]:
+    for run in results.runs:
+        yield Heading("What was run" + f", {run.name}" * (len(results.runs) > 1))
+        yield from _conditions(run)
+        yield from _players(run)
+        yield from _commands(run)
+
+
+def _conditions(run: Run) -> Iterator[Block]:
+    columns = [
+        {"time": series["time"], "mode": series["mode"], "baseline": run.baseline(number), **series["conditions"]}  # type: ignore[arg-type]
+        for number, series in run.series.iterrows()
+    ]
+    if columns:
+        headers = ["Setting", *("Latest command" if current else "Earlier" for current in run.series["current"])]
+        keys = dict.fromkeys(key for column in columns for key, value in column.items() if value is not None)
+        rows = [[key, *(_value(column.get(key)) for column in columns)] for key in keys]
+        yield Table(headers, [False] * len(headers), rows)
+
+
+def _players(run: Run) -> Iterator[Block]:
+    """Say once what all players share, and then what sets each apart."""
+    facts = [_facts(player) for player in run.roster.to_dict("records")]
+    if not facts:
+        return
+    shared = {key: value for key, value in facts[0].items() if all(its.get(key) == value for its in facts)}
+    yield Table(["Every player", "Value"], [False, False], list(shared.items()))
+    own = ["\n".join(f"{key}: {value}" for key, value in its.items() if key not in shared) for its in facts]
+    differing = run.roster.assign(own=own)
+    yield from tabulate(differing[differing["own"] != ""], words("Player", "player"), words("Its own settings", "own"))
+
+
+def _facts(player: Mapping[Any, Any]) -> dict[str, str]:
+    settings = {key.replace("_", " "): player[key] for key in _PLAYER_SETTINGS if player[key]}
+    options = {f"option {name}": value for name, value in (player["options"] or {}).items()}
+    files = {f"SHA-256 of {path}": digest for path, digest in (player["files"] or {}).items()}
+    return {key: _value(value) for key, value in (settings | options | files).items()}
+
+
+def _commands(run: Run) -> Iterator[Block]:
+    commands, notices = run.stored.commands, run.stored.notices
+    if commands.empty:
+        return
+    yield from tabulate(
+        commands.assign(state=[*commands["state"].replace("running", "killed")[:-1], run.state]),
+        words("Started", "started", _moment),
+        words("Until", "updated", _moment),
+        words("State", "state"),
+        words("arena", "version"),
+        words("Slots", "slots"),
+        words("Command-line settings", "overrides", lambda given: _value(given) if given else "none"),
+    )
+    warnings = pd.DataFrame(notices[notices["kind"] != "replay"]).drop_duplicates("text", keep="last")
+    yield from tabulate(warnings.tail(LATEST_NOTICES), words("When", "at", _moment), words("Latest notices", "text"))
+    if config := commands["config"].iloc[-1].strip():
+        yield Note("The configuration of the latest command:")
+        yield Verbatim(config)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list):
+        return shlex.join(map(str, value))
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _moment(unix_time: float) -> str:
+    return f"{datetime.fromtimestamp(unix_time, UTC):%Y-%m-%d %H:%M} UTC"
