@@ -5,6 +5,7 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
@@ -96,7 +97,7 @@ def read_file(path: Path | None, encoding: str, *, required: bool = True) -> tup
 def _read_text(path: Path | None, encoding: str) -> str:
     name = path or "standard input"
     try:
-        with path.open("rb") if path else open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+        with path.open("rb") if path else nullcontext(sys.stdin.buffer) as stream:
             data = stream.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"{name} is larger than {MAX_BYTES >> 20} MB. Pass only its result lines.")
