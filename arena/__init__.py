@@ -1,3 +1,45 @@
-"""A match and rating harness for USI shogi engines."""
+"""A match and rating harness for USI shogi engines. docs/api.md describes these names."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from arena.errors import ArenaError, InputError
+
+if TYPE_CHECKING:
+    from arena.report.export import export
+    from arena.report.results import Results, load
+    from arena.runner.check import Check, check
+    from arena.runner.example import init
+    from arena.runner.run import IncompleteRunError, run
 
 __version__ = "0.1.0"
+__all__ = [
+    "ArenaError",
+    "Check",
+    "IncompleteRunError",
+    "InputError",
+    "Results",
+    "check",
+    "export",
+    "init",
+    "load",
+    "run",
+]
+
+# Imported on first use: a slot and `arena --help` must not pay for pandas.
+_MODULES = {
+    "run": "runner.run",
+    "IncompleteRunError": "runner.run",
+    "check": "runner.check",
+    "Check": "runner.check",
+    "init": "runner.example",
+    "load": "report.results",
+    "Results": "report.results",
+    "export": "report.export",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'arena' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"arena.{_MODULES[name]}"), name)

@@ -8,6 +8,7 @@ NODES_PER_MS = 600
 _FIELDS = {"t": "main_ms", "b": "byoyomi_ms", "i": "increment_ms", "r": "rtime_ms", "d": "depth", "n": "nodes"}
 _LARGEST = {"d": 999, "n": 10**15}
 _LARGEST_MS = 10**9
+_MOST_CONTROLS = 100
 _EXAMPLES = "Write b3000 (byoyomi), t300000 (main time), i3000 (increment), r300 (rtime), all in ms; d8; or n100000"
 
 
@@ -83,3 +84,11 @@ def parse_time_control(text: str) -> TimeControl:
         raise ValueError(f"{text!r}: '.' separates the two sides, as in b1000.b2000, so write whole milliseconds")
     limits = [parse_limit(side) for side in sides]
     return TimeControl(".".join(limit.token for limit in limits), limits[0], limits[-1])
+
+
+def parse_time_controls(written: str | list[str]) -> list[TimeControl]:
+    """Read a list of tokens, which commas may also separate. A repeated one counts once."""
+    tokens = ",".join([written] if isinstance(written, str) else written).split(",")
+    if len(tokens) > _MOST_CONTROLS:
+        raise ValueError(f"a run takes at most {_MOST_CONTROLS} time controls. Remove some")
+    return list(dict.fromkeys(map(parse_time_control, tokens)))

@@ -20,6 +20,8 @@ class Probe(NamedTuple):
     """Every limit that it will play under."""
     sample_ms: int = 0
     """About how long to search each sample position; 0 for no search."""
+    times_search: bool = False
+    """Whether to time one whole search under each node or depth limit."""
 
 
 class Play(NamedTuple):
@@ -47,6 +49,8 @@ class Probed:
     behaviour: dict[str, str] = field(default_factory=dict)
     """Those aspects of its sample searches that came out the same twice."""
     nps: float = 0
+    search_ms: dict[str, float] = field(default_factory=dict)
+    """By time token."""
 
 
 class Played(NamedTuple):

@@ -102,8 +102,8 @@ class EnginePool:
             raise
         kept.engines.append(engine)
         resident_mb = engine.process.memory_mb()
-        untouched_hash = engine.settings.find(*HASH_OPTIONS) and resident_mb < player.hash_mb
-        kept.memory_mb = resident_mb + (player.hash_mb if untouched_hash else 0)
+        hash_mb = option.nearest(player.hash_mb) if (option := engine.settings.find(*HASH_OPTIONS)) else 0
+        kept.memory_mb = resident_mb + hash_mb * (resident_mb < hash_mb)  # a hash counts even before it is touched
         kept.uses_gpu = bool(player.gpus or engine.settings.find("DNN_Model"))
         kept.load_s = perf_counter() - began
         self.loading_s += kept.load_s

@@ -41,6 +41,16 @@ def sample(engine: Engine, limit: Limit, ms: int, load_timeout_s: float) -> tupl
     return {aspect: value for aspect, value in first.items() if second.get(aspect) == value}, nps
 
 
+def time_search(engine: Engine, limit: Limit, load_timeout_s: float) -> float:
+    """Return the milliseconds of one search under a node or depth limit."""
+    engine.reset({}, load_timeout_s)
+    engine.connection.send(b"usinewgame\n")
+    clock = Clock(limit, Conditions())
+    answer, _ = _search(engine, f"position sfen {_POSITIONS[0]}\ngo {clock.go_arguments(clock, clock)}\n".encode())
+    engine.end_game("draw")
+    return answer[1]
+
+
 def _go_line(limit: Limit, ms: int) -> bytes:
     """Shorten the player's own kind of search, since not every engine survives the other kinds."""
     short = Limit(limit.token, depth=min(limit.depth, 2 + ms // 100), nodes=min(limit.nodes, ms * _NODES_PER_MS))

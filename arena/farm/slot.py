@@ -11,7 +11,7 @@ from arena.config.timing import Limit
 from arena.config.values import Conditions, Player, SlotSettings
 from arena.farm.messages import Overloaded, Play, Played, Probe, Probed, Reply, Task, Unplayable
 from arena.farm.pool import EnginePool, Wanted
-from arena.farm.samples import sample
+from arena.farm.samples import sample, time_search
 from arena.game.play import play_game
 from arena.game.seat import Seat
 from arena.records import FAULTS, Game, Reason, Side
@@ -68,19 +68,18 @@ class Slot:
     def _probe(self, task: Probe) -> Probed:
         player = task.player
         engine = self._pool.ready(player, _wanted(task.position, task.conditions, player.limit, *task.limits))
-        sent = engine.options
+        sent, settings = engine.options, engine.settings
         try:
             timeout_s = self._settings.load_timeout_s
             behaviour, nps = sample(engine, player.limit, task.sample_ms, timeout_s) if task.sample_ms else ({}, 0)
+            untimed = [limit for limit in task.limits if task.times_search and not limit.timed]
+            search_ms = {limit.token: time_search(engine, limit, timeout_s) for limit in untimed}
         except SetupError:
             self._pool.discard([engine])
             raise
-        settings = engine.settings
         warnings = tuple(settings.warnings(task.conditions.declaration))
-        cost = self._pool.cost(player)
-        return Probed(
-            engine.id, sent, settings.snapshot_option, settings.default_paths(), warnings, *cost, behaviour, nps
-        )
+        measured = (*self._pool.cost(player), behaviour, nps, search_ms)
+        return Probed(engine.id, sent, settings.snapshot_option, settings.default_paths(), warnings, *measured)
 
     def _play(self, task: Play) -> Played | Overloaded:
         began, loading_before = perf_counter(), self._pool.loading_s

@@ -10,7 +10,7 @@ from arena.usi.failures import ExitError, SilenceError
 
 
 def play_game(black: Seat, white: Seat, position: str, conditions: Conditions, *, excuse_kills: bool) -> Game:
-    """Play from `position`. Raises StallError, or with `excuse_kills` the ExitError of an engine killed from outside."""
+    """Play from `position`. Raises StallError; and with `excuse_kills`, ExitError for a kill from outside."""
     seats = (black, white)
     referee = Referee(position, rule=conditions.declaration, max_plies=conditions.max_plies)
     adjudication = conditions.adjudication

@@ -94,7 +94,7 @@ class Process:
 
 
 class ThreadedProcess(Process):
-    """Reads and writes on threads: for Windows, which cannot poll a pipe, and for an engine that talks as it ponders."""
+    """Reads and writes on threads: for Windows, which cannot poll a pipe, and for an engine that ponders aloud."""
 
     def _connect(self) -> None:
         # Bounded, so that a flood which nobody reads cannot fill the memory.

@@ -1,0 +1,118 @@
+"""Reads engines.toml and the command line's overrides into one checked value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from arena.config.document import Document, explain
+from arena.config.identity import LAB
+from arena.config.paths import absolute
+from arena.config.roster import Source, read_sources
+from arena.config.schema import ConfigFile, MatchTable
+from arena.config.timing import TimeControl, parse_time_controls
+from arena.config.values import Adjudication, Conditions, Player
+from arena.errors import InputError, suggest
+
+DEFAULT_GAMES = 2000
+MAX_PAIRINGS = 100_000
+
+
+@dataclass(frozen=True)
+class Config:
+    document: Document
+    file: ConfigFile
+    match: MatchTable
+    """The file's [match], with the overrides applied."""
+    controls: list[TimeControl]
+    sources: dict[str, Source]
+    conditions: Conditions
+
+    @property
+    def folder(self) -> Path:
+        return self.document.path.absolute().parent
+
+    @property
+    def games(self) -> int:
+        return self.match.games or DEFAULT_GAMES
+
+    @property
+    def book_path(self) -> Path:
+        return absolute(self.match.openings, self.folder) if self.match.openings else LAB / "data" / "openings.sfen"
+
+    def players(self, *, may_be_absent: bool = False) -> list[Player]:
+        players: dict[str, Player] = {}
+        for source in self.sources.values():
+            for player in source.players(may_be_absent=may_be_absent):
+                if players.setdefault(player.name, player) is not player:
+                    raise self.document.error(
+                        ("engines", player.engine), f"two players are {player.name!r}. Rename one."
+                    )
+        return list(players.values())
+
+    def baseline(self, players: Sequence[Player]) -> Player | None:
+        """Return the baseline: the player of that name, or the first snapshot of the engine of that name."""
+        wanted = self.match.baseline or next(iter(self.sources))
+        named = [player for player in players if player.name == wanted]
+        return next(iter(named or (player for player in players if player.engine == wanted)), None)
+
+    def under(self, control: TimeControl, player: Player, *, is_baseline: bool) -> Player:
+        """Return the player with the limit that it has under a time control."""
+        limit = control.opponent if is_baseline else control.player
+        return replace(player, limit=self.sources[player.engine].own_limit or limit)
+
+    def check_field(self, players: Sequence[Player], *, watch: bool) -> None:
+        """Refuse a set of players that the mode cannot work with."""
+        error, mode = self.document.error, self.match.mode
+        wanted = self.match.baseline or ""
+        training = [source.template.engine for source in self.sources.values() if source.patterns]
+        awaited = watch and any(wanted.startswith(engine) for engine in training)
+        if wanted and not awaited and not self.baseline(players):
+            fix = suggest(wanted, [*self.sources, *(player.name for player in players[:50])])
+            raise error(("match", "baseline"), f"there is no engine {wanted!r}. {fix}")
+        if watch and not training:
+            raise error(("engines",), "--watch needs an engine with `snapshots`. Add that key, or drop --watch.")
+        if watch and mode == "sprt":
+            raise error(("match", "mode"), 'an SPRT tests one player, so it cannot --watch. Use "peak" or "gauntlet".')
+        if len(players) < 2 and not watch:
+            raise error(("engines",), "a match needs two players. Add another [engines.NAME] table.")
+        if mode == "sprt" and len(players) > 2:
+            raise error(
+                ("match", "mode"), f'an SPRT takes two players, not {len(players)}. Remove some, or use "peak".'
+            )
+        if self.pairings(len(players)) > MAX_PAIRINGS:
+            raise error(
+                ("match", "mode"), f"this makes over {MAX_PAIRINGS:,} pairings. Thin the snapshots with `every`."
+            )
+
+    def pairings(self, players: int) -> int:
+        """Return how many pairings of `games` games each time control has at most."""
+        return {"round-robin": players * (players - 1) // 2, "peak": players}.get(self.match.mode, players - 1)
+
+
+def load_config(path: Path, *, games: int | None = None, time: str | list[str] | None = None) -> Config:
+    document = Document.read(path)
+    file = document.parse(ConfigFile)
+    overrides = {key: value for key, value in {"games": games, "time": time}.items() if value is not None}
+    try:
+        match = MatchTable.model_validate(file.match.model_dump() | overrides)
+    except ValidationError as error:
+        keys, cause = explain(error, overrides)
+        raise InputError(f"--{keys[0]}: {cause}") from None
+    controls = parse_time_controls(match.time)
+    place = "--time" if time else document.place(("match", "time"))
+    if match.mode in ("sprt", "peak") and len(controls) > 1:
+        raise InputError(f"{place}: mode {match.mode!r} takes one time control. Run each with its own --out.")
+    if match.mode in ("round-robin", "peak") and any(control.player != control.opponent for control in controls):
+        raise InputError(f"{place}: mode {match.mode!r} has no fixed sides for odds. Set `time` on an engine instead.")
+    conditions = Conditions(
+        max_plies=match.max_plies,
+        margin_ms=match.margin,
+        move_timeout_s=float(match.move_timeout),
+        declaration=match.declaration,
+        adjudication=Adjudication(**file.adjudication.model_dump()) if file.adjudication else None,
+        reference_nps=file.farm.reference_nps,
+    )
+    sources = {source.template.engine: source for source in read_sources(document, file, controls[0].player)}
+    return Config(document, file, match, controls, sources, conditions)

@@ -1,0 +1,184 @@
+"""The keys of engines.toml, with their types, limits and defaults."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from arena.config.timing import parse_limit, parse_time_controls
+from arena.errors import suggest
+from arena.shogi.declaration import DeclarationRule
+
+MAX_GAMES = 100_000_000
+MAX_SLOTS = 10_000
+Mode = Literal["gauntlet", "round-robin", "sprt", "peak"]
+
+
+def _folded(value: Any) -> Any:
+    return "-".join(value.casefold().replace("_", " ").split()) if isinstance(value, str) else value
+
+
+def _checked_controls(value: str | list[str]) -> str | list[str]:
+    parse_time_controls(value)
+    return value
+
+
+def _checked_limit(value: str) -> str:
+    if "." in value:
+        raise ValueError(f"{value!r} gives two sides, but an engine's own time is one limit, such as b1000")
+    parse_limit(value)
+    return value
+
+
+Text = Annotated[str, Field(min_length=1)]
+Texts = Text | Annotated[list[str], Field(min_length=1)]
+Threads = Annotated[int, Field(ge=1, le=4096)]
+Megabytes = Annotated[int, Field(ge=1, le=2**25)]
+Seconds = Annotated[float, Field(gt=0, le=1e7)]
+Moves = Annotated[int, Field(ge=1, le=1000)]
+Probability = Annotated[float, Field(gt=0, lt=0.5)]
+
+
+class UnknownKeyError(ValueError):
+    def __init__(self, key: str, known: list[str]) -> None:
+        super().__init__(f"there is no key {key!r}. {suggest(key, known)}")
+        self.key = key
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_known_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        known: dict[str, Any] = {}
+        for written, value in table.items():
+            key = written.strip().casefold().replace("-", "_")
+            if key not in cls.model_fields:
+                raise UnknownKeyError(written, list(cls.model_fields))
+            if key in known:
+                raise ValueError(f"{key!r} is given twice. Remove one")
+            known[key] = value
+        return known
+
+
+class MatchTable(Table):
+    mode: Annotated[Mode, BeforeValidator(_folded)] = "gauntlet"
+    baseline: Text | None = None
+    """The player that the others are measured against. Default: the first engine."""
+    time: Annotated[Texts, AfterValidator(_checked_controls)] = "b3000"
+    """A time token, or a list of them to play in turn."""
+    threads: Threads = 1
+    hash: Megabytes = 256
+    """In MB."""
+    games: Annotated[int, Field(ge=1, le=MAX_GAMES)] | None = None
+    """For each pairing, rounded up to whole pairs. Default: 2000, or no cap for an SPRT."""
+    openings: Text | None = None
+    """A file or folder. Default: the bundled book."""
+    opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
+    """Cut each opening to this many plies."""
+    max_plies: Annotated[int, Field(ge=1, le=5000)] = 320
+    """Plies after the opening; then a draw."""
+    margin: Annotated[int, Field(ge=0, le=10**8)] = 500
+    """Milliseconds over the clock before a move loses on time."""
+    move_timeout: Seconds = 120
+    """Under a node or depth limit, a search of more seconds than this is a hang."""
+    load_timeout: Seconds = 900
+    """Seconds that an engine may take to load its evaluation."""
+    handshake_timeout: Seconds = 30
+    """Seconds that an engine may take to answer `usi`."""
+    declaration: Annotated[DeclarationRule, BeforeValidator(_folded)] = "27-point"
+    ponder: bool = False
+    pin: bool = False
+    """Pin each local slot to its own cores."""
+    tolerance: Annotated[float, Field(ge=0, le=1000)] = 3
+    """A peak search stops when it expects to be within this many Elo of the best."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+
+
+class SprtTable(Table):
+    elo0: Annotated[float, Field(ge=-1000, le=1000)] = 0
+    elo1: Annotated[float, Field(ge=-1000, le=1000)] = 5
+    model: Annotated[Literal["normalized", "logistic"], BeforeValidator(_folded)] = "normalized"
+    alpha: Probability = 0.05
+    beta: Probability = 0.05
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.elo0 >= self.elo1:
+            raise ValueError(f"elo0 ({self.elo0:g}) must be below elo1 ({self.elo1:g})")
+        return self
+
+
+class AdjudicationTable(Table):
+    resign_score: Annotated[int, Field(ge=1)] | None = None
+    """A game is won when both engines put one side this many centipawns ahead."""
+    resign_moves: Moves = 3
+    draw_score: Annotated[int, Field(ge=0)] | None = None
+    """A game is drawn when both engines stay within this many centipawns of even."""
+    draw_moves: Moves = 10
+    draw_after: Annotated[int, Field(ge=0)] = 160
+    """Plies after the opening before which no draw is called."""
+    mate: bool = False
+    """A game is won when both engines see the mate."""
+    audit: Annotated[float, Field(ge=0, le=1)] = 0.1
+    """The share of games that are played out, to measure how often a call is wrong."""
+
+    @model_validator(mode="after")
+    def _calls_something(self) -> Self:
+        if self.resign_score is None and self.draw_score is None and not self.mate:
+            raise ValueError("it would end no game. Set resign_score, draw_score or mate, or remove the table")
+        return self
+
+
+class WatchTable(Table):
+    settle: Seconds = 5
+    """Seconds for which a snapshot must stay unchanged before it is taken."""
+    idle: Seconds | None = None
+    """Stop watching after this many seconds without a new snapshot."""
+    on_peak: Texts | None = None
+    """A command to call once a training run has passed its peak."""
+
+
+class FarmTable(Table):
+    cache_gb: Annotated[float, Field(gt=0)] = 20
+    """The most that a Ray node keeps of engines and snapshots."""
+    reference_nps: Annotated[int, Field(ge=1)] | None = None
+    """Scale each Ray host's clocks so that the baseline searches as if at this speed."""
+
+
+class EngineTable(Table):
+    command: Texts | None = None
+    """One path, never split; or a list with arguments. It may hold {snapshot}."""
+    extends: Text | None = None
+    """Another engine whose keys this one starts from. `options` and `env` are merged key by key."""
+    options: dict[str, bool | int | float | str] = {}
+    snapshots: Texts | None = None
+    """A path or pattern, or a list of them: a player for each match."""
+    snapshot_option: Text | None = None
+    """The option that takes the snapshot. Default: the known one that the engine advertises."""
+    every: Annotated[int, Field(ge=1)] = 1
+    """Take only every Nth snapshot, starting with the first."""
+    time: Annotated[str, AfterValidator(_checked_limit)] | None = None
+    threads: Threads | None = None
+    hash: Megabytes | None = None
+    ponder: bool | None = None
+    gpus: Annotated[float, Field(ge=0, le=64)] = 0
+    """GPUs that a Ray slot reserves for it."""
+    env: dict[str, int | str] = {}
+    cwd: Text | None = None
+    """Its working folder. Default: the folder of its program."""
+
+
+class ConfigFile(Table):
+    """engines.toml, the config file of arena."""
+
+    match: MatchTable = Field(default_factory=MatchTable)
+    sprt: SprtTable = Field(default_factory=SprtTable)
+    adjudication: AdjudicationTable | None = None
+    watch: WatchTable = Field(default_factory=WatchTable)
+    farm: FarmTable = Field(default_factory=FarmTable)
+    engines: dict[str, EngineTable] = {}

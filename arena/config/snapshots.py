@@ -1,0 +1,54 @@
+"""Finds an engine's snapshots, names them and puts them in training order."""
+
+import glob
+import itertools
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from arena.config.paths import absolute, portable
+
+MAX_SNAPSHOTS = 5000
+_UNFINISHED = (".tmp", ".temp", ".part", ".partial", ".lock", ".serialized", "~")
+
+
+def unfinished(path: Path) -> bool:
+    """Whether the name is one that programs give to a file that they are still writing, or keep for themselves."""
+    return path.name.lower().endswith(_UNFINISHED)
+
+
+def natural_key(name: str) -> list[tuple[bool, list[str | int]]]:
+    """Order 2 before 10, and a name without a number, such as `final`, after those with one."""
+    split = [re.split(r"([0-9]+)", part) for part in name.casefold().split("/")]
+    return [(len(pieces) == 1, [int(p) if at % 2 else p for at, p in enumerate(pieces)]) for pieces in split]
+
+
+def find_snapshots(patterns: Sequence[str], folder: Path) -> list[dict[str, Path]]:
+    """Return each pattern's matches by name. A name is the part of the path that tells the snapshots apart."""
+    parsed = [_split(pattern, folder) for pattern in patterns]
+    base = os.path.commonpath([root for root, _, _ in parsed])
+    found = []
+    for root, rest, fixed_tail in parsed:
+        matches = list(itertools.islice(glob.iglob(rest, root_dir=root, recursive=True), MAX_SNAPSHOTS + 1))
+        if len(matches) > MAX_SNAPSHOTS:
+            raise ValueError(f"{root / rest} matches more than {MAX_SNAPSHOTS:,} snapshots. Narrow the pattern")
+        paths = [path for match in matches if not unfinished(path := root / match)]
+        # A learner leaves logs beside its snapshot folders.
+        paths = [path for path in paths if path.is_dir()] or [path for path in paths if path.suffix != ".log"]
+        named = {"/".join(path.relative_to(base).parts[: -fixed_tail or None]): path for path in paths}
+        found.append({name: named[name] for name in sorted(named, key=natural_key)})
+    return found
+
+
+def _split(pattern: str, folder: Path) -> tuple[Path, str, int]:
+    """Return the folder above the first wildcard, the pattern below it, and how many plain parts end that."""
+    parts = Path(portable(pattern)).parts
+    wild = [at for at, part in enumerate(parts) if re.search(r"[*?\[]", part)]
+    while wild and os.path.exists(folder.joinpath(*parts[: wild[0] + 1])):  # a real name, such as `run[1]`
+        del wild[0]
+    if not wild:
+        path = absolute(pattern, folder)
+        return path.parent, glob.escape(path.name), 0
+    root = absolute(str(Path(*parts[: wild[0]])), folder)
+    return root, "/".join(parts[wild[0] :]), len(parts) - 1 - wild[-1]

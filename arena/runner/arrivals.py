@@ -1,0 +1,104 @@
+"""Tells which snapshots a learner has finished writing."""
+
+import os
+import time
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from arena.config.content import files_of, stamp_of
+from arena.config.load import Config
+from arena.config.snapshots import unfinished
+from arena.config.values import Player
+
+_SUSPECT_PATIENCE = 12
+"""A snapshot that looks smaller than those before it must stay unchanged this many times as long."""
+
+
+class _Sight(NamedTuple):
+    stamp: str
+    since: float
+    """When it last changed, in Unix time."""
+    files: list[Path]
+    size: int
+
+
+class Arrivals:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._sights: dict[str, _Sight] = {}
+        self._taken: dict[str, _Sight] = {}
+        self._shapes: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._first_scan = True
+        self.last_change = time.time()
+        self.ended: set[str] = set()
+        """The engines whose newest snapshot is `final`, with nothing still being written."""
+
+    def scan(self) -> tuple[list[Player], list[str]]:
+        """Return the snapshots that have become complete, and the names of taken ones that are gone or rewritten."""
+        players = [player for player in self._config.players(may_be_absent=True) if player.snapshot]
+        self._sights = {player.name: sight for player in players if (sight := self._look(player))}
+        self._first_scan = False
+        gone = [name for name, sight in self._taken.items() if self._sights.get(name) is not sight]
+        for name in gone:
+            del self._taken[name]
+        arrived = []
+        being_written: set[str] | None = None
+        for player in players:
+            if player.name not in self._taken and (sight := self._sights.get(player.name)) and self._settled(player):
+                being_written = _files_open_for_writing() if being_written is None else being_written
+                if being_written.isdisjoint(map(os.path.realpath, sight.files)):
+                    self._taken[player.name] = sight
+                    self._shapes[player.engine].append((len(sight.files), sight.size))
+                    arrived.append(player)
+        self.ended = {player.engine for player in players if self._is_the_end(player, players)}
+        return arrived, gone
+
+    def _look(self, player: Player) -> _Sight | None:
+        assert player.snapshot
+        path, known = Path(player.snapshot), self._sights.get(player.name)
+        try:
+            stamp = stamp_of(path)
+            if known and known.stamp == stamp:
+                return known
+            files = list(files_of(path))
+            stats = [file.stat() for file in files]
+        except OSError:  # removed or renamed just now
+            return None
+        now = self.last_change = time.time()
+        # A file server's clock may differ from ours, so file times are trusted only for what was there at the start.
+        written = max((max(stat.st_mtime, stat.st_ctime) for stat in stats), default=now)
+        since = min(now, written) if self._first_scan else now
+        return _Sight(stamp, since, files, sum(stat.st_size for stat in stats))
+
+    def _settled(self, player: Player) -> bool:
+        sight, earlier = self._sights[player.name], self._shapes[player.engine][-2:]
+        if not sight.size or any(map(unfinished, sight.files)):
+            return False
+        # An evaluation's size is fixed by its architecture.
+        lacks_files = any(len(sight.files) < files for files, _ in earlier)
+        lacks_bytes = len(set(earlier)) == 1 and sight.size < 0.99 * earlier[0][1]
+        patience = _SUSPECT_PATIENCE if lacks_files or lacks_bytes else 1
+        return time.time() - sight.since >= patience * self._config.file.watch.settle
+
+    def _is_the_end(self, player: Player, players: list[Player]) -> bool:
+        if Path(player.name).stem != "final" or player.name not in self._taken:
+            return False
+        family = [other.name for other in players if other.engine == player.engine and other.name in self._sights]
+        # A `final` well older than its siblings is left from an earlier training run, which this one overwrites.
+        newest = max(self._sights[name].since for name in family)
+        is_newest = self._taken[player.name].since >= newest - self._config.file.watch.settle
+        return is_newest and all(name in self._taken for name in family)
+
+
+def _files_open_for_writing() -> set[str]:
+    """Return what the processes that we may inspect are writing. Only Linux gives the mode."""
+    paths: set[str] = set()
+    if psutil.LINUX:
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                paths.update(file.path for file in process.open_files() if file.mode != "r")
+    return paths

@@ -1,0 +1,201 @@
+"""Starts each player before its first game, and proves that it is what the config says."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from arena.config.identity import Library, option_paths
+from arena.config.load import Config
+from arena.config.values import Player
+from arena.errors import InputError
+from arena.farm.messages import Probe, Probed, Reply, Unplayable
+from arena.runner.dispatch import Dispatcher, Job
+from arena.runner.voice import Voice
+
+_SAMPLE_MS = (10, 300)
+"""The second, longer search is made only when the first could not tell the snapshots apart."""
+
+
+class Checked(NamedTuple):
+    player: Player
+    outcome: Probed | Unplayable
+
+    def description(self) -> dict[str, Any]:
+        player, outcome = self
+        described = {
+            "command": player.command,
+            "snapshot": player.snapshot,
+            "files": {content.path: content.digest for content in player.contents},
+            "threads": player.threads,
+            "hash": player.hash_mb,
+            "ponder": player.ponder,
+            "env": sorted(player.env),  # the values may be secrets, and reports are published
+        }
+        if isinstance(outcome, Unplayable):
+            return described
+        measured = {"load_s": round(outcome.load_s, 3), "memory_mb": round(outcome.memory_mb)}
+        return described | {"engine_id": outcome.engine_id, "options": outcome.sent} | measured
+
+
+@dataclass(eq=False)
+class _Case:
+    player: Player
+    round: int = 0
+    outcome: Probed | Unplayable | None = None
+
+
+class Preflight:
+    """Checks players in batches, on the farm's slots, while games may go on beside it."""
+
+    def __init__(
+        self, config: Config, library: Library, dispatcher: Dispatcher, voice: Voice, *, baseline: str, position: str
+    ) -> None:
+        self._config = config
+        self._library = library
+        self._dispatcher = dispatcher
+        self._voice = voice
+        self._baseline = baseline
+        self._position = position
+        self._open: list[_Case] = []
+        self._passed: dict[str, _Case] = {}
+        self.times_search = False
+        """Whether to time a search under each node or depth limit."""
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._open)
+
+    def check_all(self, players: Sequence[Player]) -> list[Checked]:
+        """Check the first batch, and wait for it."""
+        with ThreadPoolExecutor() as threads:
+            self.submit(list(threads.map(self.identify, players)))
+        while not (checked := self.concluded()):
+            self._dispatcher.fill(lambda _: None)
+            for job, reply, _ in self._dispatcher.collect(0.2):
+                self.take(job, reply)
+        return checked
+
+    def identify(self, player: Player) -> Player | Checked:
+        """Read the player's files. Safe on any thread."""
+        try:
+            return self._library.identify(player)
+        except OSError as error:
+            return Checked(player, Unplayable(player.name, "load", f"{error.filename}: {error.strerror}"))
+
+    def submit(self, players: Iterable[Player | Checked]) -> None:
+        cases = [_Case(p.player, outcome=p.outcome) if isinstance(p, Checked) else _Case(p) for p in players]
+        self._open += cases
+        for case in cases:
+            self._passed.pop(case.player.name, None)
+            if not case.outcome:
+                self._probe(case)
+
+    def take(self, job: Job, reply: Reply) -> None:
+        case = job.owner
+        assert isinstance(case, _Case) and isinstance(reply, Probed | Unplayable)
+        if isinstance(reply, Unplayable) and reply.stage == "options":
+            raise self.refusal(case.player, reply.cause)
+        case.outcome = reply
+
+    def refusal(self, player: Player, cause: str) -> InputError:
+        keys = next((("options", name) for name in player.options if f"option {name!r}" in cause), ())
+        return self._config.document.error(("engines", player.engine, *keys), cause)
+
+    def concluded(self) -> list[Checked]:
+        """Return the open batch once it is all done. Raises InputError when an engine ignores its snapshots."""
+        if not self._open or any(case.outcome is None for case in self._open):
+            return []
+        loaded = [case for case in self._open if isinstance(case.outcome, Probed)]
+        groups: defaultdict[object, list[_Case]] = defaultdict(list)
+        for case in (*self._passed.values(), *loaded):
+            if case.player.snapshot:
+                groups[self._kind(case.player)].append(case)
+        proven = [self._prove(group) for group in groups.values() if any(case in loaded for case in group)]
+        if not all(proven):
+            return []
+        self._passed |= {case.player.name: case for case in loaded}
+        batch, self._open = self._open, []
+        return [self._checked(case) for case in batch]
+
+    def _probe(self, case: _Case) -> None:
+        config, player = self._config, case.player
+        variants = [
+            config.under(control, player, is_baseline=player.name == self._baseline) for control in config.controls
+        ]
+        limits = tuple(variant.limit for variant in variants)
+        sample_ms = _SAMPLE_MS[case.round] if player.snapshot else 0
+        task = Probe(variants[0], config.conditions, self._position, limits, sample_ms, self.times_search)
+        case.outcome = None
+        self._dispatcher.waiting.append(Job(task, case))
+
+    def _kind(self, player: Player) -> object:
+        """Return what is equal for players that differ in nothing but their snapshots."""
+        template = self._config.sources[player.engine].template
+        options = sorted(template.options.items())
+        return repr((template.command, options, template.env, template.snapshot_option, template.hash_mb, player.limit))
+
+    def _prove(self, group: list[_Case]) -> bool:
+        """Judge whether these snapshots were really loaded. Return False when they must be searched again first."""
+        by_content: defaultdict[str, list[_Case]] = defaultdict(list)
+        for case in group:
+            by_content[next(c.digest for c in case.player.contents if c.path == case.player.snapshot)].append(case)
+        for copies in by_content.values():
+            if len(copies) > 1:
+                self._voice.warn(f"{_names(copies)} are byte-identical snapshots.")
+        cases = [copies[0] for copies in by_content.values()]
+        if len(cases) < 2:
+            return True
+        latest = max(case.round for case in cases)
+        if latest > min(case.round for case in cases):
+            return self._search_longer(cases)
+        probes = [case.outcome for case in cases if isinstance(case.outcome, Probed)]
+        steady = sorted(set.intersection(*(set(probe.behaviour) for probe in probes)))
+        alike: defaultdict[tuple[str, ...], list[_Case]] = defaultdict(list)
+        for case, probe in zip(cases, probes, strict=True):
+            alike[tuple(probe.behaviour[aspect] for aspect in steady)].append(case)
+        if len(alike) > 1:
+            for same in (same for same in alike.values() if len(same) > 1):
+                self._voice.warn(f"{_names(same)} differ in content, but searched the sample positions alike.")
+        elif not latest:
+            return self._search_longer(cases)
+        elif not steady:
+            self._voice.warn(f"{cases[0].player.engine} never repeats a search, so its snapshots cannot be compared.")
+        else:
+            option = probes[0].snapshot_option
+            way = f"option {option}" if option else "{snapshot} in its command"
+            raise self._config.document.error(
+                ("engines", cases[0].player.engine),
+                f"{_names(cases)} differ in content but all search alike, so the engine is ignoring {way}. "
+                "Set snapshot_option to the option that loads them, and check the names of their files.",
+            )
+        return True
+
+    def _search_longer(self, cases: list[_Case]) -> bool:
+        for case in cases:
+            if not case.round:
+                case.round = 1
+                self._probe(case)
+                if self._passed.pop(case.player.name, None):
+                    self._open.insert(0, case)
+        return False
+
+    def _checked(self, case: _Case) -> Checked:
+        player, outcome = case.player, case.outcome
+        assert outcome
+        if isinstance(outcome, Unplayable):
+            return Checked(player, outcome)
+        for warning in outcome.warnings:
+            self._voice.warn(f"{player.engine}: {warning}.")
+        for name, path in option_paths(player).items():
+            if not os.path.exists(path):
+                self._voice.warn(f"{player.engine}: option {name} names {path}, which does not exist.")
+        return Checked(self._library.with_defaults(player, outcome.default_paths), outcome)
+
+
+def _names(cases: list[_Case]) -> str:
+    names = [case.player.name for case in cases]
+    shown = names if len(names) <= 6 else [*names[:5], f"{len(names) - 5} more"]
+    return f"{', '.join(shown[:-1])} and {shown[-1]}"

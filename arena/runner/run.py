@@ -1,0 +1,113 @@
+"""`arena.run`: from a config file to stored games and their reports."""
+
+from contextlib import ExitStack, closing
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from arena.config.identity import Library
+from arena.config.load import load_config
+from arena.errors import ArenaError, InputError
+from arena.runner.capacity import check_slots
+from arena.runner.loop import Loop
+from arena.runner.session import open_session
+from arena.runner.voice import Voice
+from arena.runner.watch import Watch
+from arena.store.database import writing
+from arena.store.journal import Journal, State, known_contents, remember_contents
+
+if TYPE_CHECKING:
+    from arena.report.results import Results
+
+
+class IncompleteRunError(ArenaError):
+    """Some games could not be played. `results` holds those that were."""
+
+    def __init__(self, message: str, results: "Results") -> None:
+        super().__init__(message)
+        self.results = results
+
+
+def run(
+    config: str | PathLike[str] = "engines.toml",
+    *,
+    out: str | PathLike[str] | None = None,
+    games: int | None = None,
+    time: str | list[str] | None = None,
+    slots: int | None = None,
+    ray: str | None = None,
+    watch: bool = False,
+    log: bool = False,
+    quiet: bool = False,
+) -> "Results":
+    """Play what a config file asks for, continuing or extending whatever `out` already holds.
+
+    The arguments are those of `arena run`; `quiet` silences progress and warnings. Raises InputError for bad input,
+    IncompleteRunError when a player had to be left out or play had to stop, and ArenaError when nothing could start.
+    """
+    check_slots(slots)
+    settings = load_config(Path(config), games=games, time=time)
+    players = settings.players(may_be_absent=watch)
+    settings.check_field(players, watch=watch)
+    folder = Path(out) if out is not None else Path("results", Path(config).stem)
+    overrides = {"games": games, "time": time, "slots": slots, "ray": ray and True, "watch": watch or None}
+    loop: Loop | None = None
+    stop: BaseException | None = None
+    with writing(folder) as db:
+        journal = Journal(db, settings.document.text, {key: value for key, value in overrides.items() if value})
+        db.commit()
+        voice, library = Voice(journal, quiet=quiet), Library(known_contents(db))
+        state: State = "failed"
+        try:
+            with ExitStack() as stack:
+                watcher = stack.enter_context(closing(Watch(settings, voice))) if watch else None
+                if log:
+                    (folder / "logs").mkdir(exist_ok=True)
+                opening = open_session(
+                    settings,
+                    watcher.first_players() if watcher else players,
+                    library,
+                    voice,
+                    slots=slots,
+                    ray=ray,
+                    admit=lambda host: journal.host(*host),
+                    log_folder=folder / "logs" if log else None,
+                )
+                session = stack.enter_context(opening)
+                remember_contents(db, library.known)
+                loop = Loop(session, db, journal, watcher)
+                loop.play()
+                db.commit()
+                state = "failed" if loop.disabled else "done"
+        except (KeyboardInterrupt, ArenaError) as error:
+            stop = error
+        finally:
+            if isinstance(stop, KeyboardInterrupt):
+                state = "interrupted"
+            if state != "done" and not isinstance(stop, ArenaError):
+                db.rollback()  # it may have come in the middle of a pair
+        if loop:
+            loop.save_verdicts()
+        remember_contents(db, library.known)
+        journal.end(state)
+        db.commit()
+        if not loop or isinstance(stop, InputError):
+            assert stop
+            raise stop
+        results = _write_reports(folder)
+    if isinstance(stop, KeyboardInterrupt):
+        voice.say(f"Interrupted. The games so far are in {folder}, and the same command continues the run.")
+        raise stop
+    if stop or loop.disabled:
+        causes = "; ".join(f"{name}: {cause}" for name, cause in loop.disabled.items())
+        raise IncompleteRunError(str(stop or f"some players were left out. {causes}"), results)
+    voice.say(f"The reports are in {folder}.")
+    return results
+
+
+def _write_reports(folder: Path) -> "Results":
+    from arena.report.results import load
+
+    results = load(folder)
+    results.write(folder)
+    return results

@@ -1,0 +1,118 @@
+"""All that comes before the first game: the book, the farm, the players' checks and the estimate."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.config.book import Book, load_book
+from arena.config.identity import Library
+from arena.config.load import Config
+from arena.config.schema import MAX_SLOTS
+from arena.config.values import Player, SlotSettings
+from arena.errors import ArenaError, InputError
+from arena.farm.local import LocalFarm
+from arena.farm.messages import Farm, Host, Probed, Unplayable
+from arena.runner.capacity import Estimate, Machine, game_seconds, measured_slot_mb, slot_settings
+from arena.runner.dispatch import Dispatcher
+from arena.runner.preflight import Checked, Preflight
+from arena.runner.voice import Voice
+
+
+@dataclass(frozen=True)
+class Session:
+    config: Config
+    book: Book
+    baseline: str
+    checked: list[Checked]
+    dispatcher: Dispatcher
+    preflight: Preflight
+    voice: Voice
+    slots: int
+    """The most that may be opened."""
+    local: bool
+
+    def estimate(self, games: Sequence[int | None]) -> Estimate:
+        """Estimate a run that has this many games left under each time control."""
+        config = self.config
+        probes = [(player, outcome) for player, outcome in self.checked if isinstance(outcome, Probed)]
+        slots = self.slots if self.local else max(1, self.dispatcher.slots)
+        memory_mb = slots * measured_slot_mb(probe for _, probe in probes)
+        if None in games:
+            return Estimate(None, slots, None, memory_mb)
+        seconds: float | None = 0.0
+        for control, count in zip(config.controls, games, strict=True):
+            limits = (
+                (config.under(control, p, is_baseline=p.name == self.baseline).limit, probe) for p, probe in probes
+            )
+            known = [each for limit, probe in limits if (each := game_seconds(limit, probe, config.match.max_plies))]
+            seconds = (
+                seconds + (count or 0) * sum(known) / len(known) / slots if known and seconds is not None else None
+            )
+        return Estimate(sum(count or 0 for count in games), slots, seconds, memory_mb)
+
+
+@contextmanager
+def open_session(
+    config: Config,
+    players: Sequence[Player],
+    library: Library,
+    voice: Voice,
+    *,
+    slots: int | None,
+    ray: str | None,
+    admit: Callable[[Host], int | None] = lambda _: 1,
+    log_folder: Path | None = None,
+    times_search: bool = False,
+) -> Iterator[Session]:
+    baseline = config.baseline(players)
+    assert baseline
+    settings = slot_settings(config, players, log_folder)
+    machine = Machine()
+    most = slots or MAX_SLOTS
+    with closing(_open_farm(ray, settings, config, library, baseline)) as farm:
+        # Slots start up while the book and the snapshots are read.
+        farm.want(most if ray else min(most, machine.slots(None, settings.threads, settings.memory_mb)))
+        book = _read_book(config, voice)
+        dispatcher = Dispatcher(farm, voice, admit)
+        preflight = Preflight(config, library, dispatcher, voice, baseline=baseline.name, position=book[0])
+        preflight.times_search = times_search
+        checked = preflight.check_all(players)
+        for player, outcome in checked:
+            if player.name == baseline.name and isinstance(outcome, Unplayable):
+                raise ArenaError(f"the baseline {player.name} cannot play: {outcome.cause}")
+        if not ray:
+            slot_mb = measured_slot_mb(outcome for _, outcome in checked if isinstance(outcome, Probed))
+            most = machine.slots(slots, settings.threads, slot_mb)
+            if most * settings.threads > machine.cores and any(control.player.timed for control in config.controls):
+                voice.warn(
+                    f"{most} slot(s) of {settings.threads} thread(s) share {machine.cores} core(s), "
+                    "so engines get less than their time."
+                )
+        yield Session(config, book, baseline.name, checked, dispatcher, preflight, voice, most, local=not ray)
+
+
+def _open_farm(ray: str | None, settings: SlotSettings, config: Config, library: Library, baseline: Player) -> Farm:
+    if ray:
+        from arena.farm.cluster.farm import RayFarm
+
+        return RayFarm(ray, settings, config.under(config.controls[0], library.identify(baseline), is_baseline=True))
+    if config.conditions.reference_nps:
+        raise InputError(
+            f"{config.document.place(('farm', 'reference_nps'))}: it needs --ray. Give that, or remove it."
+        )
+    return LocalFarm(settings)
+
+
+def _read_book(config: Config, voice: Voice) -> Book:
+    match = config.match
+    pairs = None if match.mode == "sprt" and not match.games else (config.games + 1) // 2
+    book = load_book(config.book_path, plies=match.opening_plies, seed=match.seed, needed=pairs)
+    for note in book.notes:
+        voice.say(note)
+    if pairs and len(book) < pairs:
+        voice.warn(
+            f"The book is too small: {2 * pairs:,} games need {pairs:,} openings, and it has {len(book):,}. "
+            "Openings will repeat, and a game that repeats another is no new evidence."
+        )
+    return book

@@ -1,0 +1,140 @@
+"""One time control of a run: joins its schedule to its series in the store."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import asdict
+
+from arena.config.identity import digest_of
+from arena.config.timing import TimeControl
+from arena.config.values import Player
+from arena.farm.messages import Play, Played, Probed
+from arena.records import PairResult
+from arena.runner.dispatch import Job
+from arena.runner.preflight import Checked
+from arena.runner.session import Session
+from arena.schedule.fixed import Gauntlet, RoundRobin
+from arena.schedule.peak import PeakSearch
+from arena.schedule.protocol import Entrant, Schedule
+from arena.schedule.sprt import Sprt
+from arena.stats.tally import Tally
+from arena.store.series import Entry, SeriesWriter
+
+
+class Stage:
+    def __init__(self, session: Session, control: TimeControl, db: sqlite3.Connection, *, watching: bool) -> None:
+        self.control = control
+        self._session = session
+        self._watching = watching
+        config, book = session.config, session.book
+        conditions = asdict(config.conditions) | {
+            "seed": config.match.seed,
+            "book": book.fingerprint,
+            "_book_path": str(config.book_path),
+            "_book_size": len(book),
+            "_opening_plies": config.match.opening_plies,
+        }
+        self._series = SeriesWriter(db, time=control.token, mode=config.match.mode, conditions=conditions)
+        self.players: dict[str, Player] = {}
+        self.tallies: defaultdict[tuple[str, str, bool], Tally] = defaultdict(Tally)
+        self._names_used: set[str] = set()
+        for checked in session.checked:
+            self._enter(checked)
+        self._rebuild()
+
+    def next_job(self, loaded: Collection[str]) -> Job | None:
+        if not (pair := self.schedule.next_pair(loaded)):
+            return None
+        sides = self.players[pair.player], self.players[pair.opponent]
+        return Job(Play(pair, *sides, self._session.book[pair.opening], self._session.config.conditions), self)
+
+    def record(self, task: Play, played: Played, host: int) -> None:
+        result = self._series.add_pair(task.pair, played.games, host)
+        self._count(result)
+        self.schedule.record(result)
+
+    def add(self, checked: Checked) -> None:
+        """Enter a player while the run goes on."""
+        name = checked.player.name
+        returns = name in self._names_used
+        self._enter(checked)
+        if returns or next(self._series.results(involving=name), None):
+            # A schedule knows players by name, so it must forget the old one, or learn the stored games of this one.
+            self._session.dispatcher.cancel(lambda job: job.owner is self)
+            self._rebuild()
+        elif name in self.players:
+            self.schedule.add(_entrant(self.players[name]))
+            self._list_pairings()
+
+    def remove(self, name: str, cause: str) -> None:
+        if self.players.pop(name, None):
+            self._session.dispatcher.cancel(
+                lambda job: job.owner is self and isinstance(job.task, Play) and name in job.task.pair[:2]
+            )
+            self.schedule.remove(name)
+            self._series.disable(name, cause)
+
+    def stop_watching(self) -> None:
+        self._watching = False
+        if isinstance(self.schedule, PeakSearch):
+            self.schedule.hold = False
+
+    def save_verdict(self) -> None:
+        self._series.set_verdict(self.schedule.verdict())
+
+    def _enter(self, checked: Checked) -> None:
+        session = self._session
+        name = checked.player.name
+        player = session.config.under(self.control, checked.player, is_baseline=name == session.baseline)
+        identity = digest_of(player.fingerprint, player.limit.token, sorted(c.digest for c in player.contents))
+        description = checked.description() | {"limit": player.limit.token}
+        if self._series.enter(Entry(name, identity, _entrant(player).family, player.threads, description)):
+            session.voice.warn(
+                f"{name} at {self.control.token} starts a separate series, since it, the book or a setting has "
+                f"changed. Its earlier games are kept under {name}~N."
+            )
+        self._names_used.add(name)
+        if isinstance(checked.outcome, Probed):
+            self.players[name] = player
+        else:
+            self.players.pop(name, None)
+            self._series.disable(name, checked.outcome.cause)
+
+    def _rebuild(self) -> None:
+        self._series.set_baseline(self._session.baseline)
+        self.tallies.clear()
+        self.schedule = self._new_schedule()
+        self.schedule.restore(self._stored())
+        self._list_pairings()
+
+    def _new_schedule(self) -> Schedule:
+        config, baseline, size = self._session.config, self._session.baseline, len(self._session.book)
+        entrants = [_entrant(player) for player in self.players.values()]
+        match = config.match
+        if match.mode == "sprt":
+            return Sprt(entrants, baseline, **config.file.sprt.model_dump(), games=match.games, book_size=size)
+        if match.mode == "peak":
+            tuning = {"tolerance": match.tolerance, "seed": match.seed, "hold": self._watching}
+            return PeakSearch(entrants, baseline, games=config.games, book_size=size, **tuning)  # type: ignore[arg-type]
+        fixed = Gauntlet if match.mode == "gauntlet" else RoundRobin
+        return fixed(entrants, baseline, games=config.games, book_size=size)
+
+    def _stored(self) -> Iterator[PairResult]:
+        for result in self._series.results():
+            self._count(result)
+            yield result
+
+    def _count(self, result: PairResult) -> None:
+        pair = result.pair
+        self.tallies[pair.player, pair.opponent, pair.confirmation].add(result.points, result.fresh)
+
+    def _list_pairings(self) -> None:
+        """Put the pairings in the store before they have games, so that a report can show what is to come."""
+        if not isinstance(self.schedule, PeakSearch):
+            for player, opponent in self.schedule.pairings():
+                self._series.pairing(player, opponent)
+                self.tallies.setdefault((player, opponent, False), Tally())
+
+
+def _entrant(player: Player) -> Entrant:
+    return Entrant(player.name, player.engine if player.snapshot else "")
