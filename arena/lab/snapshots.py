@@ -10,17 +10,16 @@ from arena.errors import InputError
 from arena.lab.engine import weights
 
 MATERIAL = "material"
-BASELINE = "baseline"
 
 
 def read_snapshot(source: str) -> NDArray[np.int32]:
-    """Return the weights of `material`, of the bundled `baseline`, or of a snapshot's folder."""
+    """Return the weights of a snapshot's folder, or for `material` the bare piece values."""
     if source == MATERIAL:
         return weights.material_only()
     try:
-        return weights.load(weights.BASELINE if source == BASELINE else Path(source))
+        return weights.load(Path(source))
     except ValueError as error:
-        raise InputError(f"{error}. Give a snapshot's folder, {MATERIAL!r} or {BASELINE!r}.") from error
+        raise InputError(f"{error}. Give a snapshot's folder, or {MATERIAL!r}.") from error
 
 
 def write_snapshot(folder: Path, values: NDArray[np.float64] | NDArray[np.int32]) -> None:

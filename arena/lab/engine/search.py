@@ -15,6 +15,7 @@ MAX_DEPTH = 32
 WIN = 1 << 48
 """Winning in n plies scores WIN - n. No sum of int32 weights comes near it."""
 _DECIDED = WIN - 1000
+_MOST_CENTIPAWNS = 30_000
 _CAPTURE_OR_PROMOTION = 0xF04000
 _TYPE_MOVED = 0xF0000
 _KING_MOVED = cshogi.KING << 16
@@ -49,7 +50,7 @@ class Line(NamedTuple):
 
     @property
     def centipawns(self) -> int:
-        return max(-30_000, min(30_000, round(self.score / SCALE)))
+        return max(-_MOST_CENTIPAWNS, min(_MOST_CENTIPAWNS, round(self.score / SCALE)))
 
     @property
     def mate_plies(self) -> int | None:

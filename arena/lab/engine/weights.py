@@ -2,8 +2,8 @@
 
 A *feature* is a piece on a square or in a hand. Each king sees every feature from its own side of the board, and the
 score is what the mover's king sees minus what the other sees. The value of (king square, feature) is the sum of up to
-three shared weights: material, the piece's square, and its place relative to the king. Left and right are alike.
-Sharing is what lets a few hundred thousand positions teach it anything.
+four shared weights: material, the piece's square, its place relative to the king, and the distance of any piece of its
+colour from the king. Left and right are alike. Sharing is what lets a small teacher file teach it anything.
 """
 
 from functools import cache
@@ -23,6 +23,7 @@ WHITE_PIECE = 16
 HAND = 15
 """A code that no piece has. Feature `piece * 81 + square` is on the board; `HAND * 81 + type` is in a hand."""
 FEATURES = 32 * 81
+TERMS = 4
 
 _TYPES = 14
 _FOLDED_SQUARES = 5 * 9
@@ -31,8 +32,9 @@ _HAND_MATERIAL = _TYPES
 _SQUARE = _HAND_MATERIAL + 7
 _NEAR_KING = _SQUARE + _TYPES * _FOLDED_SQUARES
 _HAND_BY_KING = _NEAR_KING + 2 * _TYPES * _OFFSETS
-UNUSED = _HAND_BY_KING + 2 * 7 * _FOLDED_SQUARES
-"""The last weight is always 0. It stands in wherever a feature has fewer than three."""
+_DISTANCE = _HAND_BY_KING + 2 * 7 * _FOLDED_SQUARES
+UNUSED = _DISTANCE + 2 * 9
+"""The last weight is always 0. It stands in wherever a feature has fewer than TERMS."""
 SIZE = UNUSED + 1
 
 _PIECE_VALUES = (90, 315, 405, 495, 855, 990, 540, 0, 540, 540, 540, 540, 945, 1395)
@@ -47,23 +49,26 @@ def material_only() -> NDArray[np.int32]:
 
 @cache
 def terms() -> NDArray[np.int16]:
-    """Return the three weights of each [king square, feature], as Black's king sees it."""
+    """Return the weights of each [king square, feature], as Black's king sees it."""
     file, rank = np.divmod(np.arange(81), 9)
     folded = np.minimum(file, 8 - file) * 9 + rank
     offset = abs(file - file[:, None]) * 17 + rank - rank[:, None] + 8
-    table = np.full((81, 32, 81, 3), UNUSED, np.int16)
+    distance = np.maximum(abs(file - file[:, None]), abs(rank - rank[:, None]))
+    table = np.full((81, 32, 81, TERMS), UNUSED, np.int16)
     for kind in range(_TYPES):
         table[:, kind + 1, :, 0] = kind
         table[:, kind + 1, :, 1] = _SQUARE + kind * _FOLDED_SQUARES + folded
         # The kings' places relative to each other would cancel, seen from both sides.
         for owner in () if kind + 1 == cshogi.KING else (0, 1):
-            table[:, kind + 1 + owner * WHITE_PIECE, :, 2] = _NEAR_KING + (owner * _TYPES + kind) * _OFFSETS + offset
+            piece = kind + 1 + owner * WHITE_PIECE
+            table[:, piece, :, 2] = _NEAR_KING + (owner * _TYPES + kind) * _OFFSETS + offset
+            table[:, piece, :, 3] = _DISTANCE + owner * 9 + distance
     for kind in range(7):
         table[:, HAND, kind + 1, 0] = _HAND_MATERIAL + kind
         for owner in (0, 1):
             first = _HAND_BY_KING + (owner * 7 + kind) * _FOLDED_SQUARES
             table[:, HAND + owner * WHITE_PIECE, kind + 1, 2] = first + folded
-    return table.reshape(81, FEATURES, 3)
+    return table.reshape(81, FEATURES, TERMS)
 
 
 @cache
