@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("tests.support")
+from tests.support.project import Project  # noqa: E402
+
 REAL = Path(__file__).parents[2] / "shared" / "real"
 
 
@@ -12,6 +15,13 @@ def real():
     if not REAL.is_dir():
         pytest.skip("the public data folder ../shared/real is absent")
     return REAL
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path)
+    yield project
+    project.close()
 
 
 @pytest.hookimpl(wrapper=True)

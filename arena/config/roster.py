@@ -129,7 +129,7 @@ def _option_value(name: str, value: bool | float | str, folder: Path) -> str:
 
 
 def _argument(written: str, folder: Path) -> str:
-    """Make an argument absolute when it names a file, alone or after `--flag=`, since engines run in their own folders."""
+    """Engines run in their own folders, so a file named alone or after `--flag=` is made absolute."""
     flag, equals, value = written.partition("=") if written.startswith("-") else ("", "", written)
     path = absolute(value, folder)
     names_file = value.strip() and (os.path.isfile(path) or os.path.isdir(path))

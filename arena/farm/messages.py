@@ -22,6 +22,8 @@ class Probe(NamedTuple):
     """About how long to search each sample position; 0 for no search."""
     times_search: bool = False
     """Whether to time one whole search under each node or depth limit."""
+    by_nodes: bool = False
+    """Whether also to try the sample positions under a node limit, which may end the engine."""
 
 
 class Play(NamedTuple):

@@ -50,7 +50,7 @@ class EnginePool:
     def ready(self, player: Player, wanted: Wanted, opponent: Player | None = None) -> Engine:
         """Return an engine that is ready for a game. Raises SetupError."""
         key = _key(player)
-        kept = self._kept[key] = self._kept.pop(key, None) or _Kept()
+        kept = self._kept[key] = self._kept.pop(key, _Kept())
         # YaneuraOu sleeps 100 ms in `isready`. A twin resets while the other plays; it is started once the waits have
         # cost more than its load would, and never beside a timed search, which its work could disturb.
         timed = player.limit.timed or opponent is None or opponent.limit.timed

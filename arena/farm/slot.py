@@ -11,7 +11,7 @@ from arena.config.timing import Limit
 from arena.config.values import Conditions, Player, SlotSettings
 from arena.farm.messages import Overloaded, Play, Played, Probe, Probed, Reply, Task, Unplayable
 from arena.farm.pool import EnginePool, Wanted
-from arena.farm.samples import sample, time_search
+from arena.farm.samples import sample, sample_by_nodes, time_search
 from arena.game.play import play_game
 from arena.game.seat import Seat
 from arena.records import FAULTS, Game, Reason, Side
@@ -77,6 +77,11 @@ class Slot:
         except SetupError:
             self._pool.discard([engine])
             raise
+        if task.by_nodes and player.limit.timed:
+            try:
+                behaviour |= sample_by_nodes(engine, timeout_s)
+            except SetupError:
+                self._pool.discard([engine])
         warnings = tuple(settings.warnings(task.conditions.declaration))
         measured = (*self._pool.cost(player), behaviour, nps, search_ms)
         return Probed(engine.id, sent, settings.snapshot_option, settings.default_paths(), warnings, *measured)

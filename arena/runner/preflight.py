@@ -15,8 +15,8 @@ from arena.farm.messages import Probe, Probed, Reply, Unplayable
 from arena.runner.dispatch import Dispatcher, Job
 from arena.runner.voice import Voice
 
-_SAMPLE_MS = (10, 300)
-"""The second, longer search is made only when the first could not tell the snapshots apart."""
+_SAMPLE_MS = (10, 200)
+"""The second, longer search, and one by nodes, are made only when the first could not tell the snapshots apart."""
 
 
 class Checked(NamedTuple):
@@ -127,7 +127,9 @@ class Preflight:
         ]
         limits = tuple(variant.limit for variant in variants)
         sample_ms = _SAMPLE_MS[case.round] if player.snapshot else 0
-        task = Probe(variants[0], config.conditions, self._position, limits, sample_ms, self.times_search)
+        task = Probe(
+            variants[0], config.conditions, self._position, limits, sample_ms, self.times_search, case.round > 0
+        )
         case.outcome = None
         self._dispatcher.waiting.append(Job(task, case))
 

@@ -1,0 +1,129 @@
+import re
+
+import pytest
+
+from arena.config.values import Adjudication
+from arena.records import MATE, NO_SCORE, Reason, Side
+from tests.support.slots import play, play_pairs, player
+
+NODESTIME = ["nodestime type spin default 0 min 0 max 10000"]
+
+
+@pytest.mark.parametrize(
+    ("token", "line"),
+    [
+        ("b3000", "go btime 0 wtime 0 byoyomi 3000"),
+        ("t300000", "go btime 300000 wtime 300000 byoyomi 0"),
+        ("t300000/b10000", "go btime 300000 wtime 300000 byoyomi 10000"),
+        ("t60000/i3000", "go btime 60000 wtime 60000 binc 3000 winc 3000"),
+        ("i3000", "go btime 3000 wtime 3000 binc 3000 winc 3000"),
+        ("d8", "go depth 8"),
+        ("n100000", "go nodes 100000"),
+        ("r300", "go rtime 300"),
+        ("b1000/d4", "go btime 0 wtime 0 byoyomi 1000 depth 4"),
+    ],
+)
+def test_the_go_line_of_each_token(project, token, line):
+    play(player(time=token, scripts={"startpos": []}))
+    assert project.heard("go") == [line, line]
+
+
+def test_upper_case_charges_nodes_instead_of_time(project):
+    play(player(time="T1000", advertises=NODESTIME, resigns=0, think_ms=30), max_plies=3)
+    assert "setoption name nodestime value 600" in project.heard()
+    assert "go btime 998 wtime 998 byoyomi 0" in project.heard()  # 1,200 nodes are 2 ms
+
+
+def test_upper_case_is_refused_without_nodestime():
+    (reply,) = play_pairs(player(time="R100"))
+    assert (reply.stage, "nodestime" in reply.cause) == ("options", True)
+
+
+@pytest.mark.parametrize("token", ["b60", "t200", "t100/i40", "i40", "t100/b30"])
+def test_an_engine_that_uses_all_it_is_allowed_never_loses(project, token):
+    games = play(player(time=token, uses_all=True, resigns=0), max_plies=8)
+    assert [game.reason for game in games] == [Reason.MAX_PLIES] * 2
+    assert not any("-" in line for line in project.heard("go"))
+    assert all(effort.ms >= 0.95 * effort.given_ms for game in games for effort in game.efforts)
+
+
+def test_main_time_runs_out():
+    game, _ = play(player(time="t2500", think_ms=1000, resigns=0), player("quick", resigns=0), margin_ms=100)
+    assert (game.reason, game.winner, game.plies) == (Reason.TIME, Side.WHITE, 4)
+
+
+def test_an_overrun_within_the_margin_is_counted_but_not_punished():
+    game, _ = play(player(time="b10", think_ms=60, resigns=0), max_plies=4, margin_ms=5000)
+    assert game.reason == Reason.MAX_PLIES
+    assert game.efforts[0].overruns == 2
+    assert game.efforts[0].worst_overrun_ms >= 49
+
+
+def test_old_fairy_stockfish_gets_the_clocks_swapped(project):
+    script = {"startpos": []}
+    play(player(time="t9000", id="Fairy-Stockfish 11.1 LB 64", scripts=script), player("b", "t2000", scripts=script))
+    assert project.heard("go") == ["go btime 2000 wtime 9000 byoyomi 0"] * 2
+
+
+@pytest.mark.parametrize(
+    ("info", "expected"),
+    [
+        (["info depth 9 seldepth 12 score cp -35 nodes 77 pv 7g7f"], (-35, 9, 77)),
+        (["info nodes 77 score cp 35 lowerbound time 3 depth 9"], (35, 9, 77)),
+        (["info depth 2 score mate 5"], (MATE - 5, 2, 0)),
+        (["info depth 2 score mate +5"], (MATE - 5, 2, 0)),
+        (["info depth 2 score mate -4"], (4 - MATE, 2, 0)),
+        (["info depth 2 score mate 0"], (-MATE, 2, 0)),
+        (["info depth 2 score mate -0"], (-MATE, 2, 0)),
+        (["info score mate + string Nyugyoku depth 4"], (MATE, 0, 0)),
+        (["info score mate - nodes 5"], (-MATE, 0, 5)),
+        (["info depth 5 multipv 1 score cp 9 nodes 3", "info depth 5 multipv 2 score cp -90 nodes 4"], (9, 5, 4)),
+        (["info depth 5 score cp 9", "info nodes 800 nps 1", "info string score cp 500 depth 1"], (9, 5, 800)),
+        (["info depth 99999999999999999999 score cp 99999999999999999999999 nodes -1"], (NO_SCORE, 0, 0)),
+        (["info depth 4 score cp 999999999999"], (MATE - 100_001, 4, 0)),
+        ([], (NO_SCORE, 0, 0)),
+    ],
+)
+def test_score_depth_and_nodes_are_recorded(info, expected):
+    game, _ = play(player(info=info, scripts={"startpos": ["7g7f"]}))
+    assert [search[1:] for search in game.searches()] == [expected] * 2
+
+
+@pytest.mark.parametrize(("opponent_elo", "word"), [(0, "ponderhit"), (1, "stop")])
+def test_pondering_changes_no_move(project, opponent_elo, word):
+    opponent = player("other", "b5000", elo=opponent_elo, resigns=0)
+    pondered = play(player(time="b5000", ponder=True, ponders=True, resigns=0), opponent, max_plies=8)
+    assert "setoption name USI_Ponder value true" in project.heard()
+    assert len(project.heard(word)) >= 4
+    assert all(re.fullmatch("go (ponder )?btime 0 wtime 0 byoyomi 5000", line) for line in project.heard("go"))
+    plain = play(player(time="b5000", resigns=0), opponent, max_plies=8)
+    assert [game.moves for game in pondered] == [game.moves for game in plain]
+
+
+@pytest.mark.parametrize(
+    ("how", "settings", "winner", "plies"),
+    [
+        ({"black_score": -900}, {"resign_score": 800}, Side.WHITE, 6),
+        ({"black_score": 5}, {"draw_score": 10, "draw_moves": 2, "draw_after": 8}, None, 8),
+    ],
+)
+def test_adjudication_ends_a_game_when_both_engines_agree(how, settings, winner, plies):
+    game, _ = play(player(resigns=0, **how), adjudication=Adjudication(audit=0, **settings), max_plies=12)
+    assert (game.reason, game.winner, game.plies) == (Reason.ADJUDICATION, winner, plies)
+
+
+def test_an_agreed_mate_is_called_at_once():
+    winning, losing = (player(f"m{n}", resigns=0, info=[f"info score mate {n}"]) for n in (5, -4))
+    first, second = play(winning, losing, adjudication=Adjudication(mate=True, audit=0))
+    assert (first.winner, second.winner, first.plies) == (Side.BLACK, Side.WHITE, 2)
+
+
+def test_two_optimists_are_not_adjudicated():
+    game, _ = play(player(resigns=0, score=5000), adjudication=Adjudication(resign_score=800, audit=0), max_plies=12)
+    assert game.reason == Reason.MAX_PLIES
+
+
+def test_an_audited_game_is_played_out_and_keeps_the_call():
+    game, _ = play(player(resigns=0, black_score=900), adjudication=Adjudication(800, audit=1), max_plies=12)
+    assert (game.reason, game.audit.winner) == (Reason.MAX_PLIES, Side.BLACK)
+    assert game.audit.later_ms == pytest.approx(sum(search.ms for search in list(game.searches())[6:]), rel=1e-4)

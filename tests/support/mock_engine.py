@@ -1,0 +1,170 @@
+"""A USI engine for tests: mock_engine.py [JSON]. It plays seeded random moves, and misbehaves as the JSON asks.
+
+Its strength is the number in its snapshot (EvalDir/elo), or `elo`: the higher, the less often it resigns.
+"""
+
+import itertools
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+HOW = json.loads(sys.argv[1]) if len(sys.argv) > 1 else {}
+OPTIONS = [
+    "Threads type spin default 4 min 1 max 8",
+    "USI_Hash type spin default 1024 min 1 max 33554432",
+    "USI_Ponder type check default false",
+    "EvalDir type string default <internal>",
+    "Style type combo default Calm var Calm var Wild Attack",
+    *HOW.get("advertises", []),
+]
+
+
+def say(*lines):
+    ending = b"\r\n" if HOW.get("crlf") else b"\n"
+    sys.stdout.buffer.write(b"".join((line if isinstance(line, bytes) else line.encode()) + ending for line in lines))
+    sys.stdout.buffer.flush()
+
+
+def trace(line):
+    if path := os.environ.get("MOCK_TRACE"):
+        with open(path, "a", encoding="utf-8") as file:
+            file.write(f"{os.getpid()} {line}\n")
+
+
+def first_time(name):
+    """Whether no process of this test has come here before."""
+    try:
+        Path(f"{os.environ['MOCK_TRACE']}.{name}").touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def misbehave(fault):
+    if fault == "crash":
+        print("out of cheese", file=sys.stderr, flush=True)
+        os._exit(3)
+    if fault == "killed":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if fault == "hang":
+        time.sleep(600)
+    if fault == "late":
+        time.sleep(HOW.get("late_s", 1.5))
+    while fault == "endless-line":
+        os.write(1, b"info string bestmove 7g7f " * 2000)
+    while fault == "endless-info":
+        say(*["info depth 1 score cp 1 nodes 1"] * 1000)
+    if fault == "flood":
+        say(*["info depth 1 score cp 1 nodes 1 pv 7g7f"] * 30000)
+        sys.stderr.write("bestmove resign\n" * 60000)
+    if fault == "shift-jis":
+        say("info string 読み筋 bestmove resign".encode("shift_jis"))
+
+
+class Engine:
+    def __init__(self):
+        self.options = {}
+        self.elo = HOW.get("elo", 0)
+        self.loaded = False
+        self.held = None
+
+    def ready(self):
+        if not self.loaded:
+            self.loaded = True
+            if "scripts" not in HOW:
+                import cshogi  # noqa: F401 (now, so that no clock pays for it)
+            time.sleep(HOW.get("load_s", 0))
+            say(*HOW.get("on_load", []))
+            if "EvalDir" in self.options and not HOW.get("ignores_snapshot"):
+                try:
+                    self.elo = float(Path(self.options["EvalDir"], "elo").read_text())
+                except (OSError, ValueError):
+                    say("Error! : failed to read nn.bin : FileNotFound")
+                    if not HOW.get("plays_on"):
+                        sys.exit(1)
+        time.sleep(HOW.get("reset_s", 0))
+        say("readyok")
+
+    def choose(self):
+        start, _, moves = self.position.partition(" moves ")
+        plies = len(moves.split())
+        if "scripts" in HOW:
+            script = HOW["scripts"][start]
+            return script[plies] if plies < len(script) else "resign"
+        import cshogi
+
+        board = cshogi.Board()
+        board.set_position(self.position)
+        legal = sorted(map(cshogi.move_to_usi, board.legal_moves))
+        if HOW.get("first_move"):
+            return legal[0] if plies < HOW["first_move"] else "resign"
+        rng = random.Random(None if HOW.get("random") else f"{self.position} {self.elo}")
+        resigns = rng.random() < HOW.get("resigns", 0.1) * 10 ** (-self.elo / 400)
+        return "resign" if resigns or not legal else rng.choice(legal)
+
+    def go(self, words):
+        due = len(self.position.partition(" moves ")[2].split()) >= HOW.get("from_ply", 0)
+        faults = HOW.get("faults", [])
+        fault = None
+        if faults and due and random.random() < HOW.get("rate", 1) and (not HOW.get("once") or first_time("fault")):
+            fault = random.choice(faults)
+        began = time.monotonic()
+        misbehave(fault)
+        move = "1a1a" if fault == "illegal" else self.choose()
+        clock = dict(itertools.pairwise(words))
+        think_ms = HOW.get("think_ms", 0)
+        if HOW.get("uses_all"):
+            side = "bw"[len(self.position.partition(" moves ")[2].split()) % 2]
+            think_ms = sum(int(clock.get(key, 0)) for key in (f"{side}time", f"{side}inc", "byoyomi"))
+        time.sleep(max(0, think_ms / 1000 - (time.monotonic() - began)))
+        score = HOW.get("score", round(self.elo) + len(self.position) % 7)
+        if "black_score" in HOW:
+            score = HOW["black_score"] * (-1) ** len(self.position.partition(" moves ")[2].split())
+        answer = [*HOW.get("info", [f"info depth 3 score cp {score} nodes 1200 pv {move}"]), f"bestmove {move}"]
+        if HOW.get("ponders") and move != "resign":
+            self.position += f" {move}" if " moves " in self.position else f" moves {move}"
+            answer[-1] += f" ponder {self.choose()}"
+        if "ponder" in words:
+            self.held = answer
+            return
+        say(*answer, *answer[-1:] * (fault == "twice"))
+
+    def run(self):
+        trace(f"started {os.getcwd()} {os.environ.get('MOCK_NOTE')} {sorted(os.sched_getaffinity(0))}")
+        if HOW.get("child"):
+            trace(f"child {subprocess.Popen(['sleep', '600']).pid}")
+        if HOW.get("deaf"):
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        for line in sys.stdin:
+            trace(line.strip())
+            command, *words = line.split()
+            if command == "usi":
+                misbehave(HOW.get("at_handshake"))
+                say("a banner", "", f"id name {HOW.get('id', 'mock')}", *(f"option name {o}" for o in OPTIONS), "usiok")
+            elif command == "setoption":
+                name, _, value = line.strip().removeprefix("setoption name ").partition(" value ")
+                self.options[name] = value
+            elif command == "isready":
+                self.ready()
+            elif command == "position":
+                self.position = " ".join(words)
+            elif command == "go":
+                self.go(words)
+            elif command in ("stop", "ponderhit") and self.held:
+                say(*self.held)
+                self.held = None
+            elif command == "gameover" and HOW.get("stray_after_game"):
+                time.sleep(0.05)
+                say("bestmove resign")
+            elif command == "quit" and not HOW.get("deaf"):
+                return
+        time.sleep(600 * HOW.get("deaf", 0))
+
+
+Engine().run()
