@@ -79,8 +79,7 @@ def test_old_fairy_stockfish_gets_the_clocks_swapped(project):
         (["info score mate - nodes 5"], (-MATE, 0, 5)),
         (["info depth 5 multipv 1 score cp 9 nodes 3", "info depth 5 multipv 2 score cp -90 nodes 4"], (9, 5, 4)),
         (["info depth 5 score cp 9", "info nodes 800 nps 1", "info string score cp 500 depth 1"], (9, 5, 800)),
-        (["info depth 99999999999999999999 score cp 99999999999999999999999 nodes -1"], (NO_SCORE, 0, 0)),
-        (["info depth 4 score cp 999999999999"], (MATE - 100_001, 4, 0)),
+        (["info depth 99999999999999999999 score cp 99999999999999999999999 nodes -1"], (MATE - 100_001, 0, 0)),
         ([], (NO_SCORE, 0, 0)),
     ],
 )

@@ -1,0 +1,144 @@
+import json
+import os
+import random
+import sys
+
+import pytest
+
+from arena.config.load import load_config
+from arena.config.timing import parse_time_control
+from arena.errors import InputError
+
+PYTHON = json.dumps(sys.executable)
+CLEAN = f"""[match]
+mode = "round-robin"
+time = "b100"
+
+[engines.a]
+command = {PYTHON}
+options = {{ EvalDir = "eval/a", Style = 1 }}
+
+[engines."水匠 5"]
+extends = "a"
+"""
+
+
+def load(project, text, encoding="utf-8"):
+    project.config.write_bytes(text.encode(encoding))
+    config = load_config(project.config)
+    config.check_field(config.players(), watch=False)
+    return config
+
+
+def names(project, snapshots, extra=""):
+    return [p.name for p in load(project, f"{CLEAN}snapshots = {json.dumps(snapshots)}\n{extra}").players()[1:]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("[match]", "[Match]").replace("mode", "MODE").replace("round-robin", "Round Robin"),
+        CLEAN.replace('"eval/a"', r"'eval\a'").replace('"b100"', '" b100 "'),
+        CLEAN.replace('"eval/a"', r'".\\eval\\a\\"').replace("\n", " \t\n\n"),
+    ],
+)
+def test_a_file_as_users_save_it_reads_like_the_clean_one(project, text):
+    clean, saved = load(project, CLEAN), load(project, text)
+    assert (saved.players(), saved.match.mode, saved.controls) == (clean.players(), "round-robin", clean.controls)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("time =", "tiem =", "line 3: match.tiem: there is no key 'tiem'. Did you mean 'time'?"),
+        ("[match]", "[mach]", "line 1: mach: there is no key 'mach'. Did you mean 'match'?"),
+        ('"b100"', '"b0.5"', "line 3: match.time: 'b0.5': '.' separates"),
+        ('"b100"', '"100"', "is not a time token"),
+        ('"b100"', '"b100/i5"', "both byoyomi and an increment"),
+        ('"b100"', '"b1.b2"', "has no fixed sides for odds"),
+        ('"b100"', "b100", "Text needs quotes"),
+        ('"b100"', "“b100”", "curly quotes"),
+        ("time =", "time\u3000=", "full-width"),
+        ('time = "b100"', 'games = "20"', "without quotes"),
+        ('time = "b100"', "games = 0", "line 3: match.games: 0 does not fit"),
+        ('time = "b100"', "margin = nan", "match.margin"),
+        ('time = "b100"', 'baseline = "aa"', "Did you mean 'a'?"),
+        ('"round-robin"', '"robin"', "'gauntlet', 'round-robin'"),
+        ('"round-robin"\ntime = "b100"', '"peak"\ntime = ["b1", "b2"]', "takes one time control"),
+        ('"eval/a"', r'"eval\nn.bin"', "line 7: engines.a.options.EvalDir: 'eval\\nn.bin' holds a control"),
+        ('"eval/a"', r'"C:\Users\eval"', "backslash"),
+        (PYTHON, r'"engines\test.exe"', "backslash"),
+        (PYTHON, '"no-such-engine --usi"', "write a list"),
+        (PYTHON, '"./engines.toml"', "is not executable"),
+        ('"水匠 5"', "水匠", "needs quotes"),
+        ('extends = "a"', 'extends = "水匠 5"', "is a circle"),
+        (
+            'extends = "a"',
+            'extends = "A"',
+            "line 10: engines.水匠 5.extends: there is no engine 'A'. Did you mean 'a'?",
+        ),
+        ('extends = "a"', "", "command: it is missing"),
+        ('extends = "a"', 'extends = "a"\nsnapshots = "none/*"', "nothing matches"),
+        ('[engines."水匠 5"]\nextends = "a"', "", "needs two players"),
+    ],
+)
+def test_bad_input_is_explained(project, old, new, message):
+    with pytest.raises(InputError, match=r"engines\.toml") as refusal:
+        load(project, CLEAN.replace(old, new))
+    assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp932"])
+def test_another_encoding_is_named(project, encoding):
+    with pytest.raises(InputError, match="Save the file as UTF-8"):
+        load(project, CLEAN, encoding)
+
+
+def test_no_damage_to_a_file_gives_anything_but_a_clear_error(project):
+    rng = random.Random(1)
+    outcomes = set()
+    for _ in range(400):
+        at = rng.randrange(len(CLEAN))
+        noise = rng.choice(["", "[", "]", '"', "=", "{}", "[]", ".", "-1", "\\", "\n", "true", "\x00", "1e99", "[1]"])
+        try:
+            outcomes.add(bool(load(project, CLEAN[:at] + noise + CLEAN[at + rng.randrange(12) :])))
+        except InputError:
+            outcomes.add(False)
+    assert outcomes == {True, False}
+
+
+def test_extends_merges_options_and_only_known_paths_become_absolute(project):
+    _, child = load(project, CLEAN + 'options = { style = "eval/a", Threads = 3 }').players()
+    assert child.options == {"EvalDir": str(project.folder / "eval/a"), "style": "eval/a", "Threads": "3"}
+    assert child.threads == 3
+
+
+def test_a_commands_link_is_kept_and_its_file_arguments_are_found(project):
+    os.symlink(sys.executable, project.folder / "link")
+    player, _ = load(project, CLEAN.replace(PYTHON, '["./link", "engines.toml", "--a=link", "-v", "a b"]')).players()
+    folder = project.folder
+    assert player.command == (f"{folder}/link", f"{folder}/engines.toml", f"--a={folder}/link", "-v", "a b")
+
+
+def test_snapshots_come_in_training_order(project):
+    project.snapshots(dict.fromkeys(["final", "step10", "step2", "step1", ".hidden", "step3.tmp"], 0), "run[1]")
+    (project.folder / "run[1]/log.txt").touch()
+    ordered = [f"水匠 5/{name}" for name in ("step1", "step2", "step10", "final")]
+    assert names(project, "run[1]/*") == names(project, "run[1]/*/elo") == ordered
+    assert names(project, "run[1]/*", "every = 2") == ordered[::2]
+
+
+def test_snapshots_of_two_folders_keep_apart(project):
+    patterns = [project.snapshots({"0": 0}, parent) for parent in ("b", "a")]
+    assert names(project, patterns) == names(project, ["b/0", "a/0"]) == ["水匠 5/b/0", "水匠 5/a/0"]
+
+
+def test_a_token_gives_each_side_its_limit():
+    control = parse_time_control("t300000/b10000.n800")
+    assert (control.player.main_ms, control.player.byoyomi_ms, control.opponent.nodes) == (300000, 10000, 800)
+
+
+def test_the_schema_describes_the_keys(project):
+    schema = json.loads(project.arena("schema").stdout)
+    assert schema["$defs"]["MatchTable"]["properties"]["max_plies"]["default"] == 320

@@ -1,0 +1,127 @@
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+import arena
+from tests.support.project import mock, wait_until
+
+
+def test_the_example_runs_as_it_is(project):
+    project.arena("init")
+    assert "exists already" in project.arena("init", status=2).stderr
+    ran = project.run("--games", 2, "--time", "n100")
+    assert ran.stdout.count("T1,n100,") == 4
+    assert "warning" not in ran.stderr
+    assert (project.out / "report.html").is_file()
+    assert project.arena("report", "--format", "line").stdout.startswith("learned/0 vs baseline\nT1,n100,")
+
+
+def test_a_round_robin_plays_each_time_control(project):
+    project.write({name: mock(elo=ord(name)) for name in "abc"}, mode="round-robin", time=["n10", "d2"], games=3)
+    results = arena.run(project.config, out=project.out, quiet=True)
+    rows = results.pairings[["time", "player", "opponent", "games"]].to_numpy().tolist()
+    assert rows == [[time, *pairing, 4] for time in ("n10", "d2") for pairing in ("ba", "ca", "cb")]
+
+
+def test_odds_give_the_player_the_first_limit(project):
+    project.write({"base": mock(), "new": mock() | {"env": {"MOCK_NOTE": "new"}}}, time="n10.n20", games=2)
+    assert "T1,n10.n20," in project.run().stdout
+    for lines in project.dialogues().values():
+        assert {line for line in lines if line.startswith("go")} <= {f"go nodes {10 if ' new ' in lines[0] else 20}"}
+
+
+def test_an_engine_that_keeps_failing_stops_its_pairings(project):
+    project.write({"base": mock(), "good": mock(elo=9), "bad": mock(faults=["crash"])}, games=40)
+    ran = project.run(status=1)
+    assert "bad plays no more" in ran.stderr
+    counts = {row["player"]: row["wins"] + row["losses"] + row["draws"] for row in project.report()["pairings"]}
+    assert counts["good"] == 40
+    assert 10 <= counts["bad"] < 40
+
+
+def test_repeated_games_get_the_interval_of_the_distinct_ones(project):
+    book = project.book("startpos moves 7g7f", "startpos moves 2g2f")
+    project.write({"a": mock(), "b": mock(elo=30)}, openings=book)
+    few, many = (arena.run(project.config, out=project.out, games=n, quiet=True).pairings.iloc[0] for n in (4, 200))
+    assert (many.games, many.distinct_games) == (200, 4)
+    assert (many.elo_low, many.elo_high, many.los) == pytest.approx((few.elo_low, few.elo_high, few.los))
+
+
+def test_an_sprt_stops_at_its_verdict_and_stays_there(project):
+    sprt = {"sprt": {"elo0": 0, "elo1": 50, "model": "logistic"}}
+    project.write({"a": mock(), "b": mock(elo=300)}, sprt, mode="sprt", games=None)
+    project.run()
+    verdict, games = project.report()["verdict"], project.count()
+    assert (verdict["accepted"], verdict["llr"] > 2.94) == ("H1", True)
+    project.run()
+    assert (project.report()["verdict"], project.count()) == (verdict, games)
+
+
+def test_an_sprt_without_new_games_stops_undecided(project):
+    project.write({"a": mock(), "b": mock(elo=9)}, mode="sprt", games=None, openings=project.book("startpos"))
+    assert "No new game" in project.run().stdout
+    assert project.report()["verdict"]["accepted"] is None
+
+
+def test_a_peak_search_survives_a_kill_and_confirms_on_fresh_openings(project):
+    snapshots = project.snapshots({"0": 0, "1": 100, "2": 500, "3": 50, "4": -300})
+    project.write(
+        {"base": mock(think_ms=1), "new": {"extends": "base", "snapshots": snapshots}}, mode="peak", games=200
+    )
+    process = project.start("run")
+    wait_until(lambda: project.count() > 10)
+    process.kill()
+    process.wait()
+    project.run()
+    report = project.report()
+    result = report["pairings"][0]
+    assert report["verdict"]["best"] == result["player"] == "new/2"
+    assert result["wins"] + result["draws"] + result["losses"] == 200
+    games = project.games()
+    assert len(games) < 5 * 200
+    assert not {game.position for game in games[-200:]} & {game.position for game in games[:-200]}
+
+
+def test_one_slow_pair_does_not_hold_up_the_rest(project):
+    project.write({"a": mock(), "b": mock(faults=["hang"], once=True, rate=0.02)}, games=200)
+    project.start("run", "--slots", 2)
+    wait_until(lambda: project.count() == 198)
+
+
+def test_progress_is_a_table_in_a_terminal(project):
+    project.write({"base": mock(think_ms=20), "[red]new": mock(elo=5)}, games=20)
+    project.env |= {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
+    terminal, other_end = pty.openpty()
+    process = project.start("run", stderr=other_end)
+    os.close(other_end)
+    screen = b""
+    with suppress(OSError), open(terminal, "rb", buffering=0) as stream:
+        while chunk := stream.read(4096):
+            screen += chunk
+    assert process.wait() == 0
+    assert all(text in screen for text in (b"\x1b[", b"[red]new vs base", b"games/min", b" left"))
+
+
+def test_progress_is_plain_lines_in_a_pipe_and_a_log_is_offered(project):
+    project.write({"base": mock(think_ms=50), "new": mock(elo=5)}, games=2000)
+    process = project.start("run", "--log")
+    row = next(line for line in process.stderr if "new vs base" in line)
+    assert "\x1b" not in row
+    assert any("new < bestmove" in log.read_text() for log in (project.out / "logs").iterdir())
+
+
+def test_the_api_works_in_a_spawned_process_and_imports_no_ray(project):
+    project.write({"a": mock(), "b": mock(elo=9)})
+    (project.folder / "script.py").write_text(
+        "import multiprocessing, sys, arena\n"
+        "def play():\n"
+        "    print(arena.run(quiet=True).pairings.games.sum(), 'ray' in sys.modules)\n"
+        "if __name__ == '__main__':\n"
+        "    multiprocessing.get_context('spawn').Process(target=play).start()\n"
+    )
+    printed = subprocess.check_output([sys.executable, "script.py"], cwd=project.folder, text=True)
+    assert printed == "4 False\n"

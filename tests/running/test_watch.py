@@ -1,0 +1,68 @@
+import shutil
+import sys
+import time
+
+from tests.support.project import mock, wait_until
+
+
+def watching(project, watch=None, **match):
+    engines = {"base": mock(), "new": {"extends": "base", "snapshots": "evalsave/*"}}
+    project.write(engines, {"watch": {"settle": 0.3} | (watch or {})}, **match)
+    return project.start("run", "--watch")
+
+
+def games_of(project, name):
+    return [game for game in project.games() if name in (game.black, game.white)] if project.count() else []
+
+
+def test_snapshots_are_played_as_they_come_until_final(project):
+    process = watching(project)
+    for count, name in enumerate(["0", "1", "final"], 1):
+        project.snapshots({name: 10 * count})
+        wait_until(lambda: project.count() == 4 * count)  # noqa: B023
+    assert project.finish(process).stdout.count("T1,n1000,") == 3
+
+
+def test_a_snapshot_that_is_still_being_written_is_not_taken(project):
+    project.snapshots({"0": 111})
+    process = watching(project)
+    wait_until(lambda: project.count() == 4)
+    (project.folder / "evalsave/final").mkdir()
+    with open(project.folder / "evalsave/final/elo", "w") as file:
+        print("222", end="", file=file, flush=True)
+        time.sleep(2.5)
+        assert project.count() == 4
+        file.write(".5")
+    assert "separate series" not in project.finish(process).stderr
+    assert len(games_of(project, "new/final")) == 4
+
+
+def test_deleted_and_overwritten_snapshots_are_coped_with(project):
+    project.snapshots({"0": 10, "1": 20})
+    process = watching(project)
+    wait_until(lambda: project.count() == 8)
+    shutil.rmtree(project.folder / "evalsave/0")
+    project.snapshots({"1": 90})
+    wait_until(lambda: project.count() == 12)
+    project.snapshots({"final": 40})
+    project.finish(process)
+    assert [len(games_of(project, f"new/{name}")) for name in ("0", "1~1", "1", "final")] == [4] * 4
+    assert all(max(search.score for search in game.searches()) < 90 for game in games_of(project, "new/1~1"))
+
+
+def test_passing_the_peak_calls_the_command_and_ends_a_peak_search(project):
+    (project.folder / "stop.py").write_text("import os\nopen('stopped', 'a').write(os.environ['ARENA_PEAK'])")
+    project.snapshots({"0": 0, "1": 300})
+    process = watching(project, {"on_peak": [sys.executable, "stop.py"]}, mode="peak", games=100)
+    wait_until(project.count)
+    assert not (project.folder / "stopped").exists()
+    project.snapshots({"2": -100, "3": -300, "4": -400, "5": -500})
+    assert "passed its peak, which is new/1" in project.finish(process).stderr
+    assert (project.folder / "stopped").read_text() == "new/1"
+    assert project.report()["verdict"]["phase"] == "done"
+
+
+def test_watching_can_end_when_nothing_comes(project):
+    project.snapshots({"0": 10})
+    project.finish(watching(project, {"idle": 1}))
+    assert project.count() == 4
