@@ -13,9 +13,10 @@ import numpy as np
 from arena.config.book_files import SUFFIXES, book_files, line_error, read_file
 from arena.shogi.mailbox import Array
 from arena.shogi.opening import LineError, Opening, check_opening
+from arena.shogi.referee import Referee
 from arena.shogi.screen import screen
 
-_BATCH = 4096
+_BATCH = 8192
 _IN_MEMORY_BYTES = 16 * 2**20
 _GAME_LENGTH = 80
 """An opening longer than this is probably a whole game."""
@@ -99,7 +100,7 @@ def _checked_keys(batch: list[tuple[Path, Opening]]) -> Array:
     except ValueError:
         _check_each(batch)
         raise
-    _check_each(batch[index] for index in doubtful)
+    _check_each(batch[index] for index in doubtful if Referee(batch[index][1].position).board.is_game_over())
     return keys
 
 

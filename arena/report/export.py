@@ -170,8 +170,10 @@ def _described_search(search: Search) -> dict[str, Any]:
 def _usi_line(stored: StoredGame, annotate: bool) -> str:
     game = stored.game
     line = f"position {game.position}"
-    if game.moves:
-        line += f" {game.moves}" if " moves" in line else f" moves {game.moves}"
+    # tsshogi skips a comment only where a move could stand.
+    if " moves" not in line and (game.moves or annotate):
+        line += " moves"
+    line = f"{line} {game.moves}".rstrip()
     if annotate:
         notes = {key: value for key, value in _described(stored).items() if key not in ("position", "moves")}
         line += f" # {_json(notes | {'plies': game.plies})}"

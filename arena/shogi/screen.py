@@ -1,6 +1,6 @@
 """Replays thousands of openings at once, a ply at a time, so that a million are checked in seconds.
 
-This finds whether an opening is bad; `check_opening` says why, and settles the few that are left in doubt here.
+This finds whether an opening is bad; `check_opening` says why.
 """
 
 from collections.abc import Sequence
