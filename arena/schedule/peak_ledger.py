@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 from arena.records import Pair, PairResult
@@ -20,17 +20,19 @@ STAGGER = 250
 class Series:
     """The pairs of one pairing."""
 
-    player: str
-    opponent: str
+    names: Pairing
+    """In alphabetical order, which holds even when the entrants are reordered between two runs."""
     confirmation: bool
-    first_opening: int = 0
+    first_opening: int
     counts: Decisive = field(default_factory=Decisive)
     rounds: set[int] = field(default_factory=set)
     """Those that have been counted."""
     started: int = 0
+    """Pairs stored or issued."""
     next_round: int = 0
     last_fresh: int = -1
     last_counted: int = -1
+    withdrawn: bool = False
 
     @property
     def repeats_itself(self) -> bool:
@@ -46,23 +48,22 @@ class Ledger:
         self._reserved = min(rounds, book_size // 2)
         # The search has used no opening from _search_end on, and the confirmations none before _confirmation_start.
         self._search_end, self._confirmation_start = 0, book_size
-        self.search: dict[Pairing, Series] = {}
-        self.confirmations: dict[str, Series] = {}
-        self.evidence: dict[Pairing, Decisive] = {}
-        """The search's counts, those of withdrawn players included: they still link the others."""
-        self.started: Counter[str] = Counter()
-        """Each player's search pairs, stored or issued."""
-        self.counted: Counter[str] = Counter()
-        self.search_started = self.search_counted = 0
-        self.repeating: set[Series] = set()
-        """The search's series that have stopped bringing new games."""
+        self._series: dict[tuple[Pairing, bool], Series] = {}
         self._outstanding: dict[Pair, tuple[int, Series]] = {}
         self._order = InOrder[tuple[Series, PairResult]]()
-        self._issued = 0
+        self._issued = self._withdrawals = 0
+        self.recount(())
 
-    @property
-    def idle(self) -> bool:
-        return not self._outstanding
+    def recount(self, present: Container[str]) -> None:
+        """Take the search's totals anew, over the pairings of these players."""
+        self.started: Counter[str] = Counter()
+        self.counted: Counter[str] = Counter()
+        self.search_started = self.search_counted = 0
+        self.deterministic: set[str] = set()
+        self._repeating: set[Series] = set()
+        for series in self._series.values():
+            if not series.confirmation and all(name in present for name in series.names):
+                self._total(series, series.started, len(series.rounds))
 
     @property
     def search_openings(self) -> int:
@@ -79,30 +80,40 @@ class Ledger:
         """How many openings, from the back of the book, a confirmation may use."""
         return self._book_size - (self._search_end if self.confirmation_is_apart else 0)
 
-    def series(self, player: str, opponent: str, confirmation: bool = False) -> Series:
-        if confirmation:
-            return self.confirmations.get(player) or self.confirmations.setdefault(
-                player, Series(player, opponent, True)
-            )
-        if (series := self.search.get((player, opponent))) is None:
-            series = self.search[player, opponent] = Series(player, opponent, False)
-            self.evidence[player, opponent] = series.counts
-            if opponent != self._baseline:
-                label = "\n".join(sorted((player, opponent))).encode(errors="replace")
-                series.first_opening = zlib.crc32(label) % max(1, min(STAGGER, self._book_size // 4))
+    def confirmations(self, names: Iterable[str]) -> dict[str, Series]:
+        """Return the confirmations that have begun for any of these players."""
+        found = {name: self._series.get((_sorted(name, self._baseline), True)) for name in names}
+        return {name: series for name, series in found.items() if series and series.started}
+
+    def evidence(self, *, confirmations: bool) -> list[tuple[Pairing, Decisive]]:
+        """Return the counts, those of absent players included: their games still link the others."""
+        return [
+            (series.names, series.counts)
+            for series in self._series.values()
+            if series.rounds and (confirmations or not series.confirmation)
+        ]
+
+    def series(self, one: str, other: str, confirmation: bool = False) -> Series:
+        names = _sorted(one, other)
+        if (series := self._series.get((names, confirmation))) is None:
+            starts = 1 if self._baseline in names else max(1, min(STAGGER, self._book_size // 4))
+            first_opening = zlib.crc32(ascii(names).encode()) % starts
+            series = self._series[names, confirmation] = Series(names, confirmation, first_opening)
         return series
 
-    def issue(self, series: Series) -> Pair:
+    def issue(self, player: str, opponent: str, confirmation: bool = False) -> Pair:
+        series = self.series(player, opponent, confirmation)
         number = series.next_round
         while number in series.rounds:
             number += 1
         series.next_round = number + 1
-        if series.confirmation:
+        if confirmation:
             opening = self._book_size - 1 - number % self.confirmation_openings
         else:
             opening = (series.first_opening + number) % self.search_openings
-        pair = Pair(series.player, series.opponent, number, opening, series.confirmation)
+            self._total(series, started=1, counted=0)
         self._start(series, opening)
+        pair = Pair(player, opponent, number, opening, confirmation)
         self._outstanding[pair] = self._issued, series
         self._issued += 1
         return pair
@@ -112,48 +123,27 @@ class Ledger:
             self._order.put(entry[0], (entry[1], result))
             self._count_ready()
 
-    def restore(self, results: Iterable[PairResult], rank: dict[str, int]) -> None:
-        """Count stored results. `rank` gives the present players' places, the baseline's being the lowest."""
-        absent: set[str] = set()
+    def restore(self, results: Iterable[PairResult]) -> None:
+        """Count stored results. The totals are then out of date until `recount`."""
         for result in results:
-            player, opponent, number, opening, confirmation = result.pair
-            if rank.get(player, len(rank)) < rank.get(opponent, len(rank)):  # the list has been reordered since
-                player, opponent = opponent, player
-                result = PairResult(result.pair, (WIN - result.points[1], WIN - result.points[0]), result.fresh[::-1])
-            if confirmation and opponent != self._baseline:
-                continue
-            series = self.series(player, opponent, confirmation)
-            if number not in series.rounds:
-                self._start(series, min(opening, self._book_size - 1))
-                self._count(series, result)
-                absent.update(name for name in (player, opponent) if name not in rank)
-        self.withdraw(absent)
+            pair = result.pair
+            series = self.series(pair.player, pair.opponent, pair.confirmation)
+            if pair.round not in series.rounds:
+                self._start(series, min(pair.opening, self._book_size - 1))
+                _count(series, result)
 
-    def withdraw(self, names: set[str]) -> None:
-        """Forget these players' series. Their games stay as evidence under names that no newcomer can take."""
-        for pairing in [pairing for pairing in self.search if not names.isdisjoint(pairing)]:
-            series = self.search.pop(pairing)
-            self.search_started -= series.started
-            self.search_counted -= len(series.rounds)
-            self.repeating.discard(series)
-            for name in pairing:
-                self.started[name] -= series.started
-                self.counted[name] -= len(series.rounds)
-        alias = {name: f"{name}\0{self._issued}" for name in names}
-        for player, opponent in [pairing for pairing in self.evidence if not names.isdisjoint(pairing)]:
-            counts = self.evidence.pop((player, opponent))
-            self.evidence.setdefault((alias.get(player, player), alias.get(opponent, opponent)), counts)
-        self.confirmations = {
-            name: series for name, series in self.confirmations.items() if names.isdisjoint((name, series.opponent))
-        }
-        for pair in [pair for pair in self._outstanding if not names.isdisjoint(pair[:2])]:
+    def withdraw(self, name: str) -> None:
+        """Move a player's games to a name that no newcomer can take. The totals are out of date until `recount`."""
+        self._withdrawals += 1
+        alias = f"{name}\0{self._withdrawals}"
+        for key in [key for key in self._series if name in key[0]]:
+            series = self._series.pop(key)
+            one, other = series.names
+            series.names, series.withdrawn = (alias, other) if one == name else (one, alias), True
+            self._series[series.names, series.confirmation] = series
+        for pair in [pair for pair, (_, series) in self._outstanding.items() if series.withdrawn]:
             self._order.put(self._outstanding.pop(pair)[0], None)
         self._count_ready()
-
-    def _count_ready(self) -> None:
-        for series, result in self._order.ready():
-            if series is self.search.get((series.player, series.opponent)) or series.confirmation:
-                self._count(series, result)
 
     def _start(self, series: Series, opening: int) -> None:
         series.started += 1
@@ -161,23 +151,34 @@ class Ledger:
             self._confirmation_start = min(self._confirmation_start, opening)
         else:
             self._search_end = max(self._search_end, opening + 1)
-            self.search_started += 1
-            self.started[series.player] += 1
-            self.started[series.opponent] += 1
 
-    def _count(self, series: Series, result: PairResult) -> None:
-        number = result.pair.round
-        new = [points for points, fresh in zip(result.points, result.fresh, strict=True) if fresh]
-        series.rounds.add(number)
-        series.last_counted = max(series.last_counted, number)
-        if new:
-            series.counts.add(new.count(WIN), new.count(LOSS))
-            series.last_fresh = max(series.last_fresh, number)
-        if not series.confirmation:
-            self.search_counted += 1
-            self.counted[series.player] += 1
-            self.counted[series.opponent] += 1
-            if series.repeats_itself:
-                self.repeating.add(series)
-            else:
-                self.repeating.discard(series)
+    def _count_ready(self) -> None:
+        for series, result in self._order.ready():
+            _count(series, result)
+            if not (series.confirmation or series.withdrawn):
+                self._total(series, started=0, counted=1)
+
+    def _total(self, series: Series, started: int, counted: int) -> None:
+        self.search_started += started
+        self.search_counted += counted
+        for name in series.names:
+            self.started[name] += started
+            self.counted[name] += counted
+        if series.repeats_itself != (series in self._repeating):
+            self._repeating ^= {series}
+            self.deterministic = {name for repeating in self._repeating for name in repeating.names}
+
+
+def _sorted(one: str, other: str) -> Pairing:
+    return (one, other) if one < other else (other, one)
+
+
+def _count(series: Series, result: PairResult) -> None:
+    pair, points, fresh = result
+    new = points if all(fresh) else [point for point, is_new in zip(points, fresh, strict=True) if is_new]
+    series.rounds.add(pair.round)
+    series.last_counted = max(series.last_counted, pair.round)
+    if new:
+        wins, losses = new.count(WIN), new.count(LOSS)
+        series.counts.add(*((wins, losses) if pair.player < pair.opponent else (losses, wins)))
+        series.last_fresh = max(series.last_fresh, pair.round)

@@ -8,6 +8,8 @@ from arena.stats.curve import Floats, Posterior
 
 BASELINE_SHARE = 0.03
 """The share of search pairs that place the snapshots against the baseline. The confirmation does the rest."""
+GREED = 1.5
+"""Chances are raised to this power. The aim is a small loss soon, for which plain Thompson sampling roams too much."""
 
 
 class Race(NamedTuple):
@@ -38,7 +40,7 @@ def shares(standing: Race, in_flight: Floats) -> Floats:
     """
     if len(in_flight) == 1:
         return np.ones(2)
-    weights = (standing.chances + 1e-4 / len(in_flight)) / (1 + in_flight * standing.doubts) ** 2
+    weights = (standing.chances + 0.02 / len(in_flight)) ** GREED / (1 + in_flight * standing.doubts) ** 2
     first = weights / weights.sum()
     odds = first / (1 - first)
     either = first * (1 + odds.sum() - odds)

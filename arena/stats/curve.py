@@ -4,7 +4,7 @@ The likelihood is Bradley-Terry on decisive games, so differences are on the sca
 Gaussian processes, each weighted by how well it explains the results. docs/peak.md gives the method.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -20,6 +20,8 @@ Pairing = tuple[str, str]
 
 TRENDS = ((0, 1), (25, 0.3), (60, 0.3), (60, 0.6), (150, 0.5), (40, 0.1))
 """The smooth part of a training run: its size in Elo, and the share of the run over which it changes."""
+FLAT_ODDS = 3
+"""How much likelier no trend is taken to be, beforehand, than any one of the others."""
 ROUGHNESS = (3, 7, 15, 35)
 """Elo by which a single snapshot strays from the trend."""
 WILDEST = (80, 0.1, 80)
@@ -27,7 +29,7 @@ WILDEST = (80, 0.1, 80)
 SPREADS = (15, 40, 120)
 """Elo between unrelated players or runs. It is learned only among MANY_GROUPS or more; otherwise the widest holds."""
 MANY_GROUPS = 4
-SPIKE_CHANCE, SPIKE_ELO = 0.3, 40
+SPIKE_CHANCE, SPIKE_ELO = 0.6, 30
 """The prior chance that one snapshot stands apart from all this, and by about how much."""
 HOPELESS_ELO = 150
 """A player further than this below the top is cut loose, so that a collapse does not pass for roughness."""
@@ -35,6 +37,7 @@ REFERENCE_ELO = 500
 """The prior spread of a player outside the families, such as the baseline."""
 IMAGINED_VARIANCE = 25
 """The pairs' spread is measured as if it came after 100 independent, even games."""
+TAIL, DROP_ELO, CERTAINTY = 3, 10, 0.99
 
 
 @dataclass(slots=True)
@@ -54,9 +57,6 @@ class Decisive:
         self.double_losses += (losses == 2) * pairs
         self.splits += wins * losses * pairs
 
-    def flipped(self) -> "Decisive":
-        return Decisive(self.losses, self.wins, self.double_losses, self.double_wins, self.splits)
-
 
 class Posterior(NamedTuple):
     """Strengths in Elo, on a scale whose zero is arbitrary."""
@@ -71,7 +71,7 @@ class Posterior(NamedTuple):
 def fit(
     families: Sequence[Sequence[str]],
     baseline: str,
-    results: Mapping[Pairing, Decisive],
+    results: Collection[tuple[Pairing, Decisive]],
     *,
     draws: int,
     seed: int = 0,
@@ -82,8 +82,8 @@ def fit(
     The outcome depends on the counts and the seed alone, not on the order in which the games were played.
     """
     names = [*(name for family in families for name in family), baseline]
-    linking = sorted({name for pairing in results for name in pairing}.difference(names))
-    priors = _priors(tuple(map(len, families)))
+    linking = sorted({name for pairing, _ in results for name in pairing}.difference(names))
+    priors, odds = _priors(tuple(map(len, families)))
     games = _Games([*names, *linking], results)
     pilot = _pilot(games, priors[-1])
     precision, shift = games.linearised(pilot)
@@ -91,19 +91,19 @@ def fit(
     precision, shift = _without_last(len(linking), precision / dispersion, shift / dispersion)
     centre, slack = np.zeros(len(names)), np.full(len(names), float(REFERENCE_ELO))
     centre[:-1], slack[:-1] = _cut_loose(pilot[: len(names) - 1])
-    mean, sample = _mixture(priors + np.diag(slack**2), precision, shift - precision @ centre, draws, seed)
+    mean, sample = _mixture(priors + np.diag(slack**2), odds, precision, shift - precision @ centre, draws, seed)
     return Posterior(mean + centre, sample + centre, 0.25 / ELO_PER_LOGIT**2 / dispersion)
 
 
 class _Games:
     """The likelihood, over the players in the order of `names`."""
 
-    def __init__(self, names: Sequence[str], results: Mapping[Pairing, Decisive]) -> None:
+    def __init__(self, names: Sequence[str], results: Collection[tuple[Pairing, Decisive]]) -> None:
         self.size = len(names)
         index = {name: number for number, name in enumerate(names)}
         rows = [
             (index[player], index[opponent], d.wins, d.losses, d.double_wins, d.double_losses, d.splits)
-            for (player, opponent), d in results.items()
+            for (player, opponent), d in results
         ]
         table = np.array(rows, dtype=np.intp).reshape(-1, 7).T
         self._player, self._opponent, self._wins, self._losses = table[:4]
@@ -111,8 +111,8 @@ class _Games:
         self._decisive = self._wins + self._losses
 
     def _rates(self, elo: Floats) -> Floats:
-        gaps: Floats = elo[self._player] - elo[self._opponent]
-        return 0.5 + 0.5 * np.tanh(gaps / (2 * ELO_PER_LOGIT))
+        rates: Floats = 0.5 + 0.5 * np.tanh((elo[self._player] - elo[self._opponent]) / (2 * ELO_PER_LOGIT))
+        return rates
 
     def linearised(self, elo: Floats) -> tuple[Floats, Floats]:
         """Return the Gaussian that matches the likelihood at `elo`, as a precision and precision times mean."""
@@ -120,7 +120,7 @@ class _Games:
         weight = self._decisive * rate * (1 - rate) / ELO_PER_LOGIT**2
         links = np.bincount(self._player * size + self._opponent, weight, size * size).reshape(size, size)
         links = links + links.T
-        precision = np.diag(links.sum(1)) - links.astype(float)
+        precision = np.diag(links.sum(1, dtype=float)) - links
         surprise = (self._wins - self._decisive * rate) / ELO_PER_LOGIT
         slope = np.bincount(self._player, surprise, size) - np.bincount(self._opponent, surprise, size)
         return precision, precision @ elo + slope
@@ -135,22 +135,24 @@ class _Games:
         return float((seen + IMAGINED_VARIANCE) / ((win * loss) @ self._decisive + IMAGINED_VARIANCE))
 
 
-@lru_cache(maxsize=2)
-def _priors(sizes: tuple[int, ...]) -> Floats:
-    """Return the prior covariances of families of these sizes, loosest last, with an empty row for the baseline."""
+@lru_cache(maxsize=1)
+def _priors(sizes: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """Return the priors' covariances, loosest last and with an empty row for the baseline, and their odds."""
     family = np.repeat(np.arange(len(sizes)), sizes)
     related = family[:, None] == family
     place = np.concatenate([np.linspace(0, 1, size) for size in sizes])
     in_run = related.sum(1) > 1
     shapes = [(*trend, rough) for trend in TRENDS for rough in ROUGHNESS] if in_run.any() else []
+    spreads = SPREADS if len(sizes) >= MANY_GROUPS else SPREADS[-1:]
+    grid = [(*shape, spread) for shape in [*shapes, WILDEST] for spread in spreads]
     distance = (place[:, None] - place) ** 2
     covariances = [
         related * spread**2
         + in_run * (related * size**2 * np.exp(-distance / (2 * length**2)) + rough**2 * np.eye(len(place)))
-        for size, length, rough in [*shapes, WILDEST]
-        for spread in (SPREADS if len(sizes) >= MANY_GROUPS else SPREADS[-1:])
+        for size, length, rough, spread in grid
     ]
-    return np.pad(np.array(covariances), ((0, 0), (0, 1), (0, 1)))
+    odds = np.array([1.0 if size else FLAT_ODDS for size, *_ in grid])
+    return np.pad(np.array(covariances), ((0, 0), (0, 1), (0, 1))), odds
 
 
 def _cut_loose(elo: Floats) -> tuple[Floats, Floats]:
@@ -194,7 +196,9 @@ def _noise(seed: int, draws: int, size: int) -> tuple[Floats, Floats]:
     return noise[:, 1:].copy(), noise[:, 0].copy()
 
 
-def _mixture(priors: Floats, precision: Floats, shift: Floats, draws: int, seed: int) -> tuple[Floats, Floats]:
+def _mixture(
+    priors: Floats, odds: Floats, precision: Floats, shift: Floats, draws: int, seed: int
+) -> tuple[Floats, Floats]:
     """Return the posterior's mean and draws, over every prior, each with no spike or with one at any member."""
     size = len(shift)
     factors = np.eye(size) + priors @ precision
@@ -202,15 +206,15 @@ def _mixture(priors: Floats, precision: Floats, shift: Floats, draws: int, seed:
     kept = np.linalg.inv(factors)
     pull = shift @ kept
     means = (priors @ pull[..., None])[..., 0]
-    evidence = (means @ shift - np.linalg.slogdet(factors)[1]) / 2
+    evidence = np.log(odds) + (means @ shift - np.linalg.slogdet(factors)[1]) / 2
 
     # A spike adds to one player's prior variance: a change of rank one, so all of them come from the same inverse.
     spike_variance = 1 / (SPIKE_ELO**-2.0 + np.einsum("ji,mji->mi", precision, kept))
     spike_mean = pull * spike_variance
-    odds = (pull * spike_mean + np.log(spike_variance / SPIKE_ELO**2)) / 2
-    odds += np.log(SPIKE_CHANCE / (1 - SPIKE_CHANCE) / (size - 1))
-    odds[:, -1] = spike_variance[:, -1] = spike_mean[:, -1] = 0  # the baseline's column stands for no spike
-    weights = evidence[:, None] + odds
+    spike_evidence = (pull * spike_mean + np.log(spike_variance / SPIKE_ELO**2)) / 2
+    spike_evidence += np.log(SPIKE_CHANCE / (1 - SPIKE_CHANCE) / (size - 1))
+    spike_evidence[:, -1] = spike_variance[:, -1] = spike_mean[:, -1] = 0  # the baseline's column stands for no spike
+    weights = evidence[:, None] + spike_evidence
     weights = np.exp(weights - weights.max())
     weights /= weights.sum()
     mean = weights.sum(1) @ means + np.einsum("mij,mj->i", kept, weights * spike_mean)
@@ -221,13 +225,9 @@ def _mixture(priors: Floats, precision: Floats, shift: Floats, draws: int, seed:
     spikes = spike_mean.flat[picks] + np.sqrt(spike_variance.flat[picks]) * spike_noise
     sample = means[prior_of] + kept[prior_of, :, spike_at] * spikes[:, None]
     used, starts = np.unique(prior_of, return_index=True)
-    roots = np.linalg.cholesky(kept[used] @ priors[used])
-    for root, start, end in zip(roots, starts, [*starts[1:], draws], strict=True):
-        sample[start:end] += noise[start:end] @ root.T
+    for prior, start, end in zip(used, starts, [*starts[1:], draws], strict=True):
+        sample[start:end] += noise[start:end] @ np.linalg.cholesky(kept[prior] @ priors[prior]).T
     return mean, sample
-
-
-PAST_PEAK_CHANCE, PAST_PEAK_ELO, PAST_PEAK_SNAPSHOTS = 0.99, 10, 3
 
 
 def passed_peak(
@@ -235,8 +235,9 @@ def passed_peak(
 ) -> dict[str, str]:
     """Return the best snapshot of each family that has clearly passed its peak.
 
-    A family lists its snapshots in training order. It has passed its peak when, with a chance of PAST_PEAK_CHANCE, each
-    of the last PAST_PEAK_SNAPSHOTS that have played is at least PAST_PEAK_ELO below the best of the earlier ones.
+    A family lists its snapshots in training order; those without a fresh game are left out. Its tail is the latest
+    tenth, and at least TAIL snapshots. It has passed its peak when, with probability CERTAINTY, the whole tail is
+    DROP_ELO below the average of the peak and its better neighbour. So one odd snapshot, good or bad, raises no alarm.
     """
     results: dict[Pairing, Decisive] = {}
     for pairing, tally in tallies.items():
@@ -245,12 +246,14 @@ def passed_peak(
     played = {name for pairing in results for name in pairing}
     peaks = {}
     for family, members in families.items():
-        names = [name for name in members if name in played and name != baseline]
-        earlier = len(names) - PAST_PEAK_SNAPSHOTS
-        if not family or earlier < 1:
+        names = [name for name in members if name in played]
+        tail = len(names) - max(TAIL, len(names) // 10)
+        if not family or tail < 1:
             continue
-        mean, draws, _ = fit([names], baseline, results, draws=2048)
-        peak = int(mean[:earlier].argmax())
-        if np.mean(draws[:, peak] - draws[:, earlier:-1].max(1) > PAST_PEAK_ELO) >= PAST_PEAK_CHANCE:
+        mean, draws, _ = fit([names], "" if baseline in names else baseline, results.items(), draws=2048)
+        peak = int(mean[:tail].argmax())
+        neighbour = max((near for near in (peak - 1, peak + 1) if 0 <= near < tail), key=mean.item, default=peak)
+        drops = (draws[:, peak] + draws[:, neighbour]) / 2 - draws[:, tail:-1].max(1)
+        if np.mean(drops > DROP_ELO) >= CERTAINTY:
             peaks[family] = names[peak]
     return peaks
