@@ -54,22 +54,24 @@ def train(
     ] = None,
     batch: Annotated[int, Option(help="Positions in a mini-batch.")] = 1000,
     epochs: Annotated[int, Option(help="Passes over the files.")] = 1,
-    every: Annotated[int | None, Option(help="Positions between snapshots. Default: a tenth of the whole.")] = None,
+    every: Annotated[int | None, Option(min=1, help="Positions between snapshots. Default: a tenth of all.")] = None,
     held_out: Annotated[Path | None, Option(help="A file to measure on. Default: the ends of the files.")] = None,
     format_name: FormatName = None,
     seed: Seed = 0,
 ) -> None:
     """Learn from teacher files, and write snapshots that `arena run --watch` can follow."""
     from arena.lab.dataset import Dataset, whole_file
-    from arena.lab.settings import Training, validated
+    from arena.lab.settings import from_command_line
     from arena.lab.snapshots import read_snapshot
-    from arena.lab.train import train
+    from arena.lab.train import evenly, train
 
-    given = {"lambda": lam, "optimizer": optimizer, "rate": rate, "batch": batch, "epochs": epochs, "every": every}
     options = dict(pair.partition("=")[::2] for pair in option or ())
-    settings = validated(Training, given | {"options": options, "seed": seed}, "arena lab train")
-    data = Dataset([whole_file(file, format_name) for file in files], held_out and whole_file(held_out, format_name))
-    for checkpoint in train(data, read_snapshot(start), out, settings):
+    settings = from_command_line(
+        lam=lam, optimizer=optimizer, rate=rate, options=options, batch=batch, epochs=epochs, seed=seed
+    )
+    spans = [whole_file(file, format_name) for file in files]
+    data = Dataset(spans, whole_file(held_out, format_name) if held_out else None)
+    for checkpoint in train(data, read_snapshot(start), out, settings, evenly(data, settings, every)):
         print(checkpoint, flush=True)
 
 

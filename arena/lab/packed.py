@@ -109,7 +109,7 @@ class DamagedRecordError(ValueError):
         self.row = row
 
 
-def decode(records: NDArray[np.void], form: Format) -> Positions:
+def decode(records: NDArray[Any], form: Format) -> Positions:
     """Decode records, or raise DamagedRecordError with the first that holds no position or no result."""
     count = len(records)
     rows = np.arange(count)

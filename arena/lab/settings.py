@@ -2,10 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, Literal, Self, TypeVar
+from contextlib import suppress
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
+from arena.config.document import explain
+from arena.config.schema import Table
 from arena.errors import InputError, suggest
 from arena.lab import optimizers
 from arena.lab.loss import ELMO_LAMBDA
@@ -24,66 +27,53 @@ OPTIMIZERS: dict[str, tuple[Callable[..., optimizers.Optimizer], float]] = {
 """How to make each optimizer, and its default rate."""
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+class Training(Table):
+    lam: float | Literal["adaptive"] = ELMO_LAMBDA
+    """Written `lambda`, which Python keeps for itself."""
+    optimizer: str = "adagrad"
+    rate: float | None = Field(default=None, gt=0)
+    options: dict[str, float] = Field(default_factory=dict)
+    """The optimizer's other arguments, such as `decay` or `nu`."""
+    batch: int = Field(default=1000, ge=1)
+    epochs: int = Field(default=1, ge=1, le=1_000_000)
+    seed: int = Field(default=0, ge=0)
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in given if isinstance(given, dict) else ():
-            if key not in known:
-                raise ValueError(f"unknown key {key!r}. {suggest(key, known)}")
-        return given
+    def _with_lambda_renamed(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        return {"lam" if key.casefold() == "lambda" else key: value for key, value in table.items()}
 
-
-class Training(Strict):
-    lam: float | Literal["adaptive"] = Field(ELMO_LAMBDA, alias="lambda")
-    optimizer: str = "adagrad"
-    rate: float | None = Field(None, gt=0)
-    options: dict[str, float] = {}
-    """The optimizer's other arguments, such as `decay` or `nu`."""
-    batch: int = Field(1000, ge=1)
-    epochs: int = Field(1, ge=1)
-    every: int | None = Field(None, ge=1)
-    """Positions between snapshots; by default, a tenth of the whole."""
-    seed: int = Field(0, ge=0)
-
-    @field_validator("lam", mode="plain")
+    @field_validator("lam", mode="before")
     @classmethod
     def _share_or_adaptive(cls, given: Any) -> float | str:
-        if str(given).lower() == "adaptive":
+        if str(given).casefold() == "adaptive":
             return "adaptive"
-        try:
+        with suppress(TypeError, ValueError):
             if 0 <= float(given) <= 1:
                 return float(given)
-        except (TypeError, ValueError):
-            pass
-        raise ValueError(f"must be a number from 0 to 1, or 'adaptive', not {given!r}")
-
-    @model_validator(mode="after")
-    def _optimizer_can_be_made(self) -> Self:
-        self.make_optimizer()
-        return self
+        raise ValueError(f"lambda must be a number from 0 to 1, or 'adaptive', not {given!r}")
 
     def make_optimizer(self) -> optimizers.Optimizer:
-        if self.optimizer.lower() not in OPTIMIZERS:
+        """Return a new optimizer, or raise ValueError if its name or options are wrong."""
+        if self.optimizer.casefold() not in OPTIMIZERS:
             raise ValueError(f"there is no optimizer {self.optimizer!r}. {suggest(self.optimizer, OPTIMIZERS)}")
-        make, default_rate = OPTIMIZERS[self.optimizer.lower()]
+        make, default_rate = OPTIMIZERS[self.optimizer.casefold()]
         _, *known = inspect.signature(make).parameters
-        for name in self.options.keys() - known:
-            raise ValueError(f"{self.optimizer} has no option {name!r}. {suggest(name, known)}")
+        for name in self.options:
+            if name not in known:
+                raise ValueError(f"{self.optimizer} has no option {name!r}. {suggest(name, known)}")
         return make(self.rate or default_rate, **self.options)
 
 
-Model = TypeVar("Model", bound=Strict)
-
-
-def validated(model: type[Model], given: dict[str, Any], source: str) -> Model:
-    """Return the settings, or raise an InputError that names `source` and the first wrong key."""
+def from_command_line(**given: Any) -> Training:
     try:
-        return model.model_validate(given)
+        settings = Training.model_validate(given, strict=False)
+        settings.make_optimizer()
     except ValidationError as error:
-        first = error.errors()[0]
-        parts = (source, ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, "))
-        raise InputError(": ".join(filter(None, parts))) from error
+        keys, cause = explain(error, given)
+        raise InputError(cause if keys == ("lam",) else f"{' '.join(keys)}: {cause}") from None
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return settings

@@ -1,7 +1,8 @@
 """The learner: mini-batch descent on elmo's loss, with a snapshot every so many positions."""
 
 import copy
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -84,15 +85,23 @@ def descend(data: Dataset, weights: Floats, settings: Training) -> Iterator[tupl
         yield read, lam
 
 
-def train(data: Dataset, start: NDArray[np.int32], out: Path, settings: Training) -> Iterator[Checkpoint]:
+def evenly(data: Dataset, settings: Training, every: int | None) -> range:
+    """Return the multiples of `every`, which is a tenth of all the positions unless it is given."""
+    total = data.size * settings.epochs
+    every = max(every or -(-total // _DEFAULT_SNAPSHOTS), settings.batch)
+    if total // every > _MOST_SNAPSHOTS:
+        raise InputError(f"This would write over {_MOST_SNAPSHOTS:,} snapshots. Raise --every.")
+    return range(every, total, every)
+
+
+def train(
+    data: Dataset, start: NDArray[np.int32], out: Path, settings: Training, marks: Sequence[int]
+) -> Iterator[Checkpoint]:
     """Write snapshots `0`, `1`, ... and `final` into `out`, yielding the start and then each as it appears.
 
-    A snapshot follows the first mini-batch to reach each multiple of `settings.every`; the last is `final` alone.
+    A snapshot follows the first mini-batch to reach each of the rising `marks`. The last batch gives `final` alone.
     """
     total = data.size * settings.epochs
-    every = settings.every or -(-total // _DEFAULT_SNAPSHOTS)
-    if total // max(every, settings.batch) > _MOST_SNAPSHOTS:
-        raise InputError(f"This would write over {_MOST_SNAPSHOTS:,} snapshots. Raise --every.")
     if out.exists() and (out.is_file() or any(not entry.name.startswith(".") for entry in out.iterdir())):
         raise InputError(f"{out} is already in use, and snapshots are never overwritten. Give a new or empty folder.")
     weights = start.astype(np.float64)
@@ -100,7 +109,7 @@ def train(data: Dataset, start: NDArray[np.int32], out: Path, settings: Training
     written, last_read, lambdas = 0, 0, []
     for read, lam in descend(data, weights, settings):
         lambdas.append(lam)
-        if read // every == last_read // every and read < total:
+        if bisect(marks, read) == bisect(marks, last_read) and read < total:
             continue
         if not abs(weights).max() < np.iinfo(np.int32).max:
             raise ArenaError(f"The weights overflowed within {read:,} positions. Lower the rate.")

@@ -1,6 +1,5 @@
 """The engine's side of USI. Commands are read on the main thread while a search runs on another."""
 
-import gc
 import itertools
 import sys
 import threading
@@ -18,8 +17,6 @@ _LAWS = {"NoEnteringKing": None, "CSARule24": cshogi.LAW_24, "CSARule27": cshogi
 _TRY_SQUARES = (cshogi.SQUARE_NAMES.index("5a"), cshogi.SQUARE_NAMES.index("5i"))
 _RESERVE_MS = 1.0
 _MOVES_TO_GO = 40
-_QUIET_SECONDS = 0.05
-"""Depths finished sooner than this are not reported one by one."""
 
 
 def _say(text: str) -> None:
@@ -68,7 +65,7 @@ class Session:
             if command == "quit":
                 break
             if command in {"stop", "ponderhit", "gameover", "usinewgame", "position", "go"}:
-                self._stop()
+                self.stop()
             if command == "position":
                 self._set_position(words)
             elif command == "go":
@@ -82,7 +79,6 @@ class Session:
                 _say("id name arena-engine\nid author the arena project")
                 _say(f"option name EvalDir type string default {weights.BASELINE}")
                 _say(f"option name EnteringKingRule type combo default CSARule27 var {' var '.join(_LAWS)}\nusiok")
-        self._stop()
 
     def _set_option(self, text: str) -> None:
         head, _, value = text.strip().partition(" value ")
@@ -104,7 +100,6 @@ class Session:
                 _say(f"info string Error! : {error}")
                 raise SystemExit(1) from error
             _say(f"info string loading eval file : {self._folder / weights.FILE_NAME}")
-            gc.freeze()  # A full collection over the tables would cost a fast move its whole time.
         return self._evaluation
 
     def _set_position(self, words: list[str]) -> None:
@@ -150,12 +145,10 @@ class Session:
                 if cshogi.move_from_piece_type(move) == cshogi.KING and move & 127 == _TRY_SQUARES[board.turn]:
                     return f"bestmove {cshogi.move_to_usi(move)}"
         for line in Search(board, evaluation, self._limits, law).deepen():
-            if (seconds := time.perf_counter() - started) > _QUIET_SECONDS:
-                _say(_info(line, seconds))
-        best = f"bestmove {cshogi.move_to_usi(line.moves[0])}"
-        return best if seconds > _QUIET_SECONDS else f"{_info(line, seconds)}\n{best}"
+            _say(_info(line, time.perf_counter() - started))
+        return f"bestmove {cshogi.move_to_usi(line.moves[0])}"
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         if self._thinker is not None:
             self._limits.deadline = 0
             self._stopped.set()

@@ -27,6 +27,7 @@ _RANKS = (0, 1, 2, 3, 4, 6, 7, 5, 10, 5, 5, 5, 5, 8, 9)
 """The piece types in order of worth."""
 _SAFE_LEAD = 300 * SCALE
 _NODES_PER_CLOCK_READING = 16
+_MOST_BEST_MOVES = 200_000
 _REPETITIONS = {cshogi.REPETITION_DRAW: 0, cshogi.REPETITION_WIN: 1, cshogi.REPETITION_LOSE: -1}
 
 
@@ -137,6 +138,8 @@ class Search:
     def _check_limits(self) -> None:
         if self._nodes >= self._limits.nodes or time.perf_counter() >= self._limits.deadline:
             raise _LimitReached
+        if len(self._best_moves) > _MOST_BEST_MOVES:
+            self._best_moves.clear()
         self._next_check = min(self._nodes + _NODES_PER_CLOCK_READING, self._limits.nodes)
 
     def _node(self, depth: int, ply: int, alpha: int, beta: int, static: int, own: Gains, other: Gains) -> int:
