@@ -91,6 +91,9 @@ class LocalFarm:
         while len(self._workers) < slots:
             self._open()
 
+    def dismiss(self, host: str) -> None:
+        """There is no other host to turn to."""
+
     def submit(self, slot: int, task: Task) -> None:
         if slot in self._workers:
             self._workers[slot].send(task)

@@ -124,6 +124,9 @@ class Farm(Protocol):
     def want(self, slots: int) -> None:
         """Say how many slots could be kept busy. A farm opens none before this, and replaces those that it loses."""
 
+    def dismiss(self, host: str) -> None:
+        """Say that a host will get no tasks, so that slots are better opened elsewhere."""
+
     def submit(self, slot: int, task: Task) -> None:
         """Queue a task without waiting. A slot holds several when pairs are very short."""
 

@@ -79,6 +79,9 @@ class EnginePool:
         for kept in self._kept.values():
             kept.engines = [engine for engine in kept.engines if engine not in engines]
 
+    def discard_all(self) -> None:
+        self.discard(self._running)
+
     def close(self) -> None:
         """End every engine. Another thread may call this in the middle of a game."""
         self.closed = True

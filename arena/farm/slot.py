@@ -49,6 +49,13 @@ class Slot:
             raise SlotClosedError
         return reply
 
+    def loaded(self) -> tuple[str, ...]:
+        return self._pool.loaded()
+
+    def unload(self) -> None:
+        """End the kept engines, between tasks."""
+        self._pool.discard_all()
+
     def close(self) -> None:
         """End the engines. Another thread may call this while `handle` runs."""
         self._pool.close()

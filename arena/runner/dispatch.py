@@ -118,6 +118,7 @@ class Dispatcher:
             self._hosts[host] = self._admit(host)
             if not self._hosts[host]:
                 self._voice.warn(f"{host.name} gets no games, since its games were set aside.", host=host.name)
+                self.farm.dismiss(host.name)
         if host_id := self._hosts[host]:
             self._slots[number] = self._hungry[number] = _Slot(host_id, host.name)
 

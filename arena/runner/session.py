@@ -70,7 +70,8 @@ def open_session(
     settings = slot_settings(config, players, log_folder)
     machine = Machine()
     most = slots or MAX_SLOTS
-    with closing(_open_farm(ray, settings, config, library, baseline)) as farm:
+    embedded = machine.slots(slots, settings.threads, settings.memory_mb) if ray == "local" else None
+    with closing(_open_farm(ray, settings, config, library, baseline, embedded)) as farm:
         # Slots start up while the book and the snapshots are read.
         farm.want(most if ray else min(most, machine.slots(None, settings.threads, settings.memory_mb)))
         book = _read_book(config, voice)
@@ -92,11 +93,14 @@ def open_session(
         yield Session(config, book, baseline.name, checked, dispatcher, preflight, voice, most, local=not ray)
 
 
-def _open_farm(ray: str | None, settings: SlotSettings, config: Config, library: Library, baseline: Player) -> Farm:
+def _open_farm(
+    ray: str | None, settings: SlotSettings, config: Config, library: Library, baseline: Player, embedded: int | None
+) -> Farm:
     if ray:
         from arena.farm.cluster.farm import RayFarm
 
-        return RayFarm(ray, settings, config.under(config.controls[0], library.identify(baseline), is_baseline=True))
+        baseline = config.under(config.controls[0], library.identify(baseline), is_baseline=True)
+        return RayFarm(ray, settings, baseline, config.conditions, embedded)
     if config.conditions.reference_nps:
         raise InputError(
             f"{config.document.place(('farm', 'reference_nps'))}: it needs --ray. Give that, or remove it."

@@ -1,0 +1,94 @@
+"""The process of Ray's driver: pickled commands on standard input, pickled reports on standard output."""
+
+import os
+import pickle
+import shutil
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from typing import NoReturn
+
+import psutil
+
+from arena.errors import ArenaError
+from arena.farm.cluster.agenda import Agenda
+from arena.farm.cluster.wire import Connected, Failed, Plan, Report
+
+_FAREWELL_S = 5
+
+
+class _Bridge:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        self._agenda = Agenda()
+        self._connected = False
+        self._leaving = threading.Lock()
+
+    def run(self) -> NoReturn:
+        try:
+            plan = pickle.load(sys.stdin.buffer)
+            threading.Thread(target=self._listen, daemon=True).start()
+            self._serve(plan)
+        except Exception as error:
+            plain = error if isinstance(error, ArenaError) else RuntimeError(traceback.format_exc())
+            self._report([Failed(plain, may_pass=not self._connected or isinstance(error, ConnectionError))])
+        finally:
+            self._leave()
+
+    def _serve(self, plan: Plan) -> None:
+        # Imported only now, so that the listener can end a start that takes seconds.
+        from arena.farm.cluster.connect import connect
+        from arena.farm.cluster.fleet import Fleet
+
+        os.chdir(self._folder)  # Ray puts this folder on its workers' import path
+        connect(plan, self._folder)
+        reports: list[Report] = [Connected()]
+        fleet = Fleet(plan, self._agenda, reports.append)
+        self._connected = True
+        try:
+            while not self._agenda.ended:
+                self._agenda.work(fleet.obey)
+                if reports:
+                    self._report(reports)
+                    reports.clear()
+        finally:
+            self._report(reports)
+            fleet.close()
+
+    def _report(self, reports: list[Report]) -> None:
+        with suppress(OSError):  # the farm's death is noticed by the listener
+            self._output.write(pickle.dumps(reports))
+            self._output.flush()
+
+    def _listen(self) -> None:
+        # The input ends when the farm's process does, however it died.
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self._agenda.command(pickle.load(sys.stdin.buffer))
+        self._agenda.end()
+        if self._connected:
+            time.sleep(_FAREWELL_S)
+        self._leave()
+
+    def _leave(self) -> NoReturn:
+        """Take an embedded Ray along. `ray.shutdown` is slower, and may wait for a head that is gone."""
+        with self._leaving:
+            started = psutil.Process().children(recursive=True)
+            for process in started:
+                with suppress(psutil.Error):
+                    process.kill()
+            psutil.wait_procs(started, timeout=0.3)
+            os.chdir(os.path.dirname(self._folder))
+            shutil.rmtree(self._folder, ignore_errors=True)
+            if sys.platform != "win32":
+                os.killpg(os.getpid(), signal.SIGKILL)
+            os._exit(0)
+
+
+if __name__ == "__main__":
+    _Bridge(sys.argv[1]).run()
