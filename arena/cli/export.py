@@ -8,7 +8,7 @@ import typer
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The run's folder.")] = Path("results/engines"),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The run's folder.")] = Path("results/engines"),
     format: Annotated[str, typer.Option("--format", help="jsonl, usi, csa, kif, hcpe or psv.")] = "jsonl",
     output: Annotated[
         Path | None,

@@ -100,7 +100,12 @@ def _checked_keys(batch: list[tuple[Path, Opening]]) -> Array:
     except ValueError:
         _check_each(batch)
         raise
-    _check_each(batch[index] for index in doubtful if Referee(batch[index][1].position).board.is_game_over())
+    # Without moves, all that is in doubt is whether the game is over, and that is quicker to ask.
+    _check_each(
+        (file, opening)
+        for file, opening in map(batch.__getitem__, doubtful)
+        if opening.moves or Referee(opening.position).board.is_game_over()
+    )
     return keys
 
 

@@ -27,7 +27,7 @@ class Screened(NamedTuple):
     keys: Array
     """64 bits for each final position: board, hands and side to move."""
     doubtful: Array
-    """The indices of openings after which the side to move may have no legal move. All else about them is right."""
+    """The indices of openings that may leave no legal move, perhaps by an illegal pawn-drop mate."""
 
 
 def screen(openings: Sequence[Opening]) -> Screened:
@@ -50,7 +50,7 @@ def screen(openings: Sequence[Opening]) -> Screened:
     require(history[:, 3:] != history[:, :-3])
     keys = np.empty_like(boards.keys)
     keys[order] = boards.keys
-    return Screened(keys, np.sort(order[~boards.can_push_a_pawn()]))
+    return Screened(keys, np.sort(order[~boards.can_surely_move()]))
 
 
 def _read_moves(openings: Sequence[Opening], count: int) -> tuple[Array, Array, Array]:
@@ -152,17 +152,17 @@ class _Boards:
         attacked = self._attacked(np.tile(boards, rays), np.tile(sides, rays), box.STEPS.repeat(len(boards)))
         return np.asarray(attacked.reshape(rays, -1).any(axis=0))
 
-    def can_push_a_pawn(self) -> Array:
-        """Return where the side to move is out of check and has a pawn that is neither blocked nor pinned."""
+    def can_surely_move(self) -> Array:
+        """Return where the side to move is out of check, and has a free pawn or any other piece in hand."""
         sides = self._sides
         pawns = np.flatnonzero(self._cells.reshape(-1, CELLS) == (PAWN + WHITE * sides).astype(np.uint8)[:, None])
         boards, cells = np.divmod(pawns, CELLS)
         owners = sides.take(boards)
         ahead = self._cells.take(pawns + 20 * owners - 10)
         unpinned = box.STEP_TOWARDS.take(self._kings.take(2 * boards + owners) * CELLS + cells) % 10 == 0
-        found = np.zeros(len(sides), bool)
+        found = self._hands.reshape(-1, 2, WHITE)[self._all, sides, box.LANCE : KING].any(axis=1)
         found[boards[unpinned & ((ahead == 0) | (ahead >> 4 != owners))]] = True
-        return found & ~self._in_check(self._all, sides)
+        return np.asarray(found & ~self._in_check(self._all, sides))
 
 
 def _require_possible(rows: Array, hands: Array) -> None:

@@ -42,7 +42,7 @@ def compare(candidates):
         except ValueError:
             continue
         assert 1 in doubtful, candidate
-        assert Referee(candidate.position).board.is_game_over(), candidate
+        assert candidate.moves or Referee(candidate.position).board.is_game_over(), candidate
     return len(good), len(verdicts) - len(good)
 
 

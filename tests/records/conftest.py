@@ -52,7 +52,7 @@ def games():
     rng = random.Random(0)
     endings = [(reason, 1) for reason in WINS_FOR_THE_MOVER] + [(reason, 0) for reason in DRAWS]
     endings += [(reason, -1) for reason in LOSSES_FOR_THE_MOVER]
-    return [made_up_game(rng, position, *ending) for position in OPENINGS for ending in endings]
+    return [made_up_game(rng, position, *ending) for position in OPENINGS * 2 for ending in endings]
 
 
 @pytest.fixture(scope="session")
