@@ -13,7 +13,6 @@ import numpy as np
 from arena.config.book_files import SUFFIXES, book_files, line_error, read_file
 from arena.shogi.mailbox import Array
 from arena.shogi.opening import LineError, Opening, check_opening
-from arena.shogi.referee import Referee
 from arena.shogi.screen import screen
 
 _BATCH = 8192
@@ -96,25 +95,14 @@ def load_book(path: Path, *, plies: int | None, seed: int, needed: int | None = 
 
 def _checked_keys(batch: list[tuple[Path, Opening]]) -> Array:
     try:
-        keys, doubtful = screen([opening for _, opening in batch])
+        return screen([opening for _, opening in batch])
     except ValueError:
-        _check_each(batch)
+        for file, opening in batch:
+            try:
+                check_opening(opening)
+            except LineError as error:
+                raise line_error(file, error) from None
         raise
-    # Without moves, all that is in doubt is whether the game is over, and that is quicker to ask.
-    _check_each(
-        (file, opening)
-        for file, opening in map(batch.__getitem__, doubtful)
-        if opening.moves or Referee(opening.position).board.is_game_over()
-    )
-    return keys
-
-
-def _check_each(openings: Iterable[tuple[Path, Opening]]) -> None:
-    for file, opening in openings:
-        try:
-            check_opening(opening)
-        except LineError as error:
-            raise line_error(file, error) from None
 
 
 def _shuffled(count: int, seed: int) -> Array:

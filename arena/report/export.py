@@ -24,9 +24,9 @@ _KIF_HEADER = "#KIF version=2.0 encoding={}\n"
 
 
 def export(
-    folder: Path,
+    folder: Path | str,
     format: str,
-    output: Path | None,
+    output: Path | str | None = None,
     *,
     players: Collection[str] = (),
     endings: Collection[str] = (),
@@ -42,7 +42,8 @@ def export(
     if annotate and format != "usi":
         raise InputError("--annotate is only for --format usi. Remove it.")
     reasons = [Reason(ending) for ending in endings]
-    with reading(folder) as db:
+    output = None if output is None else Path(output)
+    with reading(Path(folder)) as db:
         _require("player", players, _labels(db))
         games = stored_games(db, players=players, reasons=reasons)
         if format in ("csa", "kif"):

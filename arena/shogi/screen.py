@@ -4,7 +4,6 @@ This finds whether an opening is bad; `check_opening` says why.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cshogi
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from arena.shogi import mailbox as box
 from arena.shogi.mailbox import CELLS, FIRST, KING, PAWN, WALL, WHITE, Array, require
 from arena.shogi.opening import MOST_PLIES, Opening
+from arena.shogi.referee import Referee
 from arena.shogi.sfen import FULL_SET, MOVE_NUMBER, square_name
 
 _CELL_OF = np.zeros(1 << 16, np.uint8)
@@ -23,15 +23,11 @@ for _name, _cell in [
     _CELL_OF[int.from_bytes(_name.encode(), "little")] = _cell
 
 
-class Screened(NamedTuple):
-    keys: Array
-    """64 bits for each final position: board, hands and side to move."""
-    doubtful: Array
-    """The indices of openings that may leave no legal move, perhaps by an illegal pawn-drop mate."""
+def screen(openings: Sequence[Opening]) -> Array:
+    """Return a 64-bit key for each final position: board, hands and side to move.
 
-
-def screen(openings: Sequence[Opening]) -> Screened:
-    """Raise ValueError if any opening is malformed, impossible or illegal, or repeats a position a fourth time."""
+    Raise ValueError if `check_opening` would refuse any of the openings.
+    """
     lengths = np.array([opening.plies for opening in openings])
     longest = int(lengths.max())
     require(longest <= MOST_PLIES)
@@ -48,9 +44,17 @@ def screen(openings: Sequence[Opening]) -> Screened:
         history[: len(moves), ply + 1] = boards.keys[: len(moves)]
     history.sort()
     require(history[:, 3:] != history[:, :-3])
-    keys = np.empty_like(boards.keys)
+    require(all(_goes_on(openings[index]) for index in order[~boards.can_surely_move()]))
+    keys: Array = np.empty_like(boards.keys)
     keys[order] = boards.keys
-    return Screened(keys, np.sort(order[~boards.can_surely_move()]))
+    return keys
+
+
+def _goes_on(opening: Opening) -> bool:
+    """Ask the referee about the last move, which alone can have been a mate or an illegal pawn-drop mate."""
+    earlier, _, last = opening.moves.rpartition(" ")
+    referee = Referee(opening._replace(moves=earlier).position)
+    return not (referee.play(last) if last else referee.board.is_game_over())
 
 
 def _read_moves(openings: Sequence[Opening], count: int) -> tuple[Array, Array, Array]:

@@ -33,16 +33,12 @@ def compare(candidates):
     """Screen the good openings together and each bad one beside a good one. Return how many there were of each."""
     verdicts = [(candidate, is_good(candidate)) for candidate in candidates]
     good = [candidate for candidate, verdict in verdicts if verdict]
-    keys = screen(good).keys.tolist()
+    keys = screen(good).tolist()
     positions = [Referee(candidate.position).board.sfen().rpartition(" ")[0] for candidate in good]
     assert len(set(keys)) == len(set(positions)) == len(set(zip(keys, positions, strict=True)))
     for candidate in (candidate for candidate, verdict in verdicts if not verdict):
-        try:
-            doubtful = screen([opening("startpos"), candidate]).doubtful
-        except ValueError:
-            continue
-        assert 1 in doubtful, candidate
-        assert candidate.moves or Referee(candidate.position).board.is_game_over(), candidate
+        with pytest.raises(ValueError):
+            screen([opening("startpos"), candidate])
     return len(good), len(verdicts) - len(good)
 
 
@@ -112,4 +108,5 @@ def test_both_agree_on_long_games_and_their_final_positions(seed):
 def test_a_pinned_pawn_is_not_taken_for_a_legal_move():
     stalemate = opening("4k4/9/9/9/9/9/7g1/9/4r2PK b - 1")
     assert not is_good(stalemate)
-    assert list(screen([stalemate]).doubtful) == [0]
+    with pytest.raises(ValueError):
+        screen([stalemate])

@@ -22,6 +22,7 @@ OPENINGS = [
     "sfen lnsgkgsnl/9/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL w - 1 moves 3a3b 4g4f",
     "sfen lnsgkgsn1/9/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL w - 1",
     "sfen 4k4/9/2+s1+n1+l2/9/9/9/2+S1+N1+L2/9/4K4 w 2G2S7P2r2b2g2n2l11p 58",
+    "sfen lnsgkg1nl/1r5s1/pppppp1pp/6p2/9/2P6/PP1PPPPPP/7R1/LNSGKGSNL b Bb 5",
 ]
 WINS_FOR_THE_MOVER = [Reason.DECLARATION, Reason.PERPETUAL_CHECK, Reason.ADJUDICATION, Reason.CRASH]
 DRAWS = [Reason.REPETITION, Reason.DECLARATION, Reason.MAX_PLIES, Reason.ADJUDICATION]
@@ -52,7 +53,7 @@ def games():
     rng = random.Random(0)
     endings = [(reason, 1) for reason in WINS_FOR_THE_MOVER] + [(reason, 0) for reason in DRAWS]
     endings += [(reason, -1) for reason in LOSSES_FOR_THE_MOVER]
-    return [made_up_game(rng, position, *ending) for position in OPENINGS * 2 for ending in endings]
+    return [made_up_game(rng, position, *ending) for position in OPENINGS for ending in endings]
 
 
 @pytest.fixture(scope="session")

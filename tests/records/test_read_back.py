@@ -87,10 +87,13 @@ def test_python_shogi_reads_the_moves_and_winner_of_every_kif(run, games, tmp_pa
 def test_python_shogi_reads_the_moves_and_winner_of_every_csa(run, games, tmp_path):
     for game, path in zip(games, exported(run, "csa", tmp_path), strict=True):
         text = path.read_text(encoding="utf-8")
-        (read,) = shogi.CSA.Parser.parse_str(text)
         word, _ = ending_of(game)
-        assert (position_of(read["sfen"]), read["moves"]) == whole(game)
         assert f"{word}\n" in text
+        # python-shogi garbles a start position with two of a piece in hand; tsshogi reads those.
+        if "00FU00FU" in text:
+            continue
+        (read,) = shogi.CSA.Parser.parse_str(text)
+        assert (position_of(read["sfen"]), read["moves"]) == whole(game)
         # python-shogi takes no winner from these two endings; tsshogi does.
         if word not in ("%TSUMI", "%KACHI"):
             assert read["win"] == WINNERS[game.winner]
