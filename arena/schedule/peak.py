@@ -138,7 +138,7 @@ class PeakSearch:
 
     def verdict(self) -> dict[str, Any]:
         phase = self._phase()
-        loss = self._loss_of(self._winner or self._standing.leader) if self._snapshots else 0.0
+        loss = None if self._winner is None else self._loss_of(self._winner)
         outcome = Outcome(phase, self._winner, self._stop, loss, self._tolerance, gauntlet_games=2 * self._budget)
         return describe(outcome, self._ledger, self._families, self._baseline, self._seed)
 
@@ -171,7 +171,9 @@ class PeakSearch:
         self._race, self._changed = None, False
 
     def _refit(self) -> Race:
-        evidence, pairs = self._ledger.evidence(confirmations=False), self._ledger.search_counted
+        # Results ahead of their turn steer the search, though they decide nothing. Otherwise one slow pair would
+        # leave every other slot playing by an old estimate, and far beyond the point of stopping.
+        evidence, pairs = self._ledger.preview(), self._ledger.search_ended
         self._race = race(fit(self._families, self._baseline, evidence, draws=DRAWS, seed=self._seed))
         leader = int(self._race.losses.argmin())
         self._standing = Standing(pairs, self._names[leader], float(self._race.losses[leader]))
@@ -196,7 +198,7 @@ class PeakSearch:
             self._winner, self._stop, self._resumed = None, None, False
         if self._winner is not None or not self._snapshots:
             return
-        if self._race is None or ledger.search_counted >= self._refit_at:
+        if self._race is None or ledger.search_ended >= self._refit_at:
             self._refit()
         if ledger.search_counted < ledger.search_started or not self._stopping():
             return
@@ -223,7 +225,7 @@ class PeakSearch:
         """Return the two players who are owed the most pairs, counting a loaded one as owed more."""
         ledger = self._ledger
         if self._race and ledger.search_started >= self._reshare_at:
-            in_flight = np.array([ledger.started[name] - ledger.counted[name] for name in self._names[:-1]], float)
+            in_flight = np.array([ledger.in_flight[name] for name in self._names[:-1]], float)
             self._shares = shares(self._race, in_flight)
             self._reshare_at = ledger.search_started + len(self._names)
         self._owed += self._shares

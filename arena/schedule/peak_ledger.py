@@ -27,6 +27,9 @@ class Series:
     counts: Decisive = field(default_factory=Decisive)
     rounds: set[int] = field(default_factory=set)
     """Those that have been counted."""
+    preview: Decisive = field(default_factory=Decisive)
+    """The counts together with the results that wait for their turn."""
+    ended: int = 0
     started: int = 0
     """Pairs stored or issued."""
     next_round: int = 0
@@ -57,13 +60,14 @@ class Ledger:
     def recount(self, present: Container[str]) -> None:
         """Take the search's totals anew, over the pairings of these players."""
         self.started: Counter[str] = Counter()
-        self.counted: Counter[str] = Counter()
-        self.search_started = self.search_counted = 0
+        self.in_flight: Counter[str] = Counter()
+        self.search_started = self.search_ended = self.search_counted = 0
         self.deterministic: set[str] = set()
         self._repeating: set[Series] = set()
         for series in self._series.values():
             if not series.confirmation and all(name in present for name in series.names):
-                self._total(series, series.started, len(series.rounds))
+                self._total(series, series.started, series.ended)
+                self._total_counted(series, len(series.rounds))
 
     @property
     def search_openings(self) -> int:
@@ -85,13 +89,13 @@ class Ledger:
         found = {name: self._series.get((_sorted(name, self._baseline), True)) for name in names}
         return {name: series for name, series in found.items() if series and series.started}
 
-    def evidence(self, *, confirmations: bool) -> list[tuple[Pairing, Decisive]]:
-        """Return the counts, those of absent players included: their games still link the others."""
-        return [
-            (series.names, series.counts)
-            for series in self._series.values()
-            if series.rounds and (confirmations or not series.confirmation)
-        ]
+    def evidence(self) -> list[tuple[Pairing, Decisive]]:
+        """Return all that has been counted. The games of absent players still link the others."""
+        return [(series.names, series.counts) for series in self._series.values() if series.rounds]
+
+    def preview(self) -> list[tuple[Pairing, Decisive]]:
+        """Return the search's results so far, whether or not their turn has come."""
+        return [(series.names, series.preview) for series in self._series.values() if not series.confirmation]
 
     def series(self, one: str, other: str, confirmation: bool = False) -> Series:
         names = _sorted(one, other)
@@ -111,7 +115,7 @@ class Ledger:
             opening = self._book_size - 1 - number % self.confirmation_openings
         else:
             opening = (series.first_opening + number) % self.search_openings
-            self._total(series, started=1, counted=0)
+            self._total(series, started=1, ended=0)
         self._start(series, opening)
         pair = Pair(player, opponent, number, opening, confirmation)
         self._outstanding[pair] = self._issued, series
@@ -120,7 +124,11 @@ class Ledger:
 
     def record(self, result: PairResult) -> None:
         if entry := self._outstanding.pop(result.pair, None):
-            self._order.put(entry[0], (entry[1], result))
+            number, series = entry
+            _end(series, result)
+            if not series.confirmation:
+                self._total(series, started=0, ended=1)
+            self._order.put(number, (series, result))
             self._count_ready()
 
     def restore(self, results: Iterable[PairResult]) -> None:
@@ -130,6 +138,7 @@ class Ledger:
             series = self.series(pair.player, pair.opponent, pair.confirmation)
             if pair.round not in series.rounds:
                 self._start(series, min(pair.opening, self._book_size - 1))
+                _end(series, result)
                 _count(series, result)
 
     def withdraw(self, name: str) -> None:
@@ -156,14 +165,17 @@ class Ledger:
         for series, result in self._order.ready():
             _count(series, result)
             if not (series.confirmation or series.withdrawn):
-                self._total(series, started=0, counted=1)
+                self._total_counted(series, 1)
 
-    def _total(self, series: Series, started: int, counted: int) -> None:
+    def _total(self, series: Series, started: int, ended: int) -> None:
         self.search_started += started
-        self.search_counted += counted
+        self.search_ended += ended
         for name in series.names:
             self.started[name] += started
-            self.counted[name] += counted
+            self.in_flight[name] += started - ended
+
+    def _total_counted(self, series: Series, pairs: int) -> None:
+        self.search_counted += pairs
         if series.repeats_itself != (series in self._repeating):
             self._repeating ^= {series}
             self.deterministic = {name for repeating in self._repeating for name in repeating.names}
@@ -173,12 +185,24 @@ def _sorted(one: str, other: str) -> Pairing:
     return (one, other) if one < other else (other, one)
 
 
-def _count(series: Series, result: PairResult) -> None:
+def _add(counts: Decisive, result: PairResult) -> None:
     pair, points, fresh = result
     new = points if all(fresh) else [point for point, is_new in zip(points, fresh, strict=True) if is_new]
-    series.rounds.add(pair.round)
-    series.last_counted = max(series.last_counted, pair.round)
-    if new:
-        wins, losses = new.count(WIN), new.count(LOSS)
-        series.counts.add(*((wins, losses) if pair.player < pair.opponent else (losses, wins)))
-        series.last_fresh = max(series.last_fresh, pair.round)
+    if pair.player < pair.opponent:
+        counts.add(new.count(WIN), new.count(LOSS))
+    else:
+        counts.add(new.count(LOSS), new.count(WIN))
+
+
+def _end(series: Series, result: PairResult) -> None:
+    series.ended += 1
+    _add(series.preview, result)
+
+
+def _count(series: Series, result: PairResult) -> None:
+    number = result.pair.round
+    _add(series.counts, result)
+    series.rounds.add(number)
+    series.last_counted = max(series.last_counted, number)
+    if any(result.fresh):
+        series.last_fresh = max(series.last_fresh, number)

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from arena.schedule.peak_ledger import Ledger
+from arena.schedule.peak_shares import race
 from arena.stats.curve import fit
 
 Phase = Literal["search", "confirmation", "done"]
@@ -19,7 +20,8 @@ class Outcome(NamedTuple):
     phase: Phase
     winner: str | None
     stop: Stop | None
-    expected_loss: float
+    expected_loss: float | None
+    """The winner's, when there is one."""
     tolerance: float
     gauntlet_games: int
 
@@ -30,9 +32,11 @@ def describe(
     """Return the verdict. Its estimates use the confirmation too, which the choice of the winner never does."""
     snapshots = [name for family in families for name in family]
     names = [*snapshots, baseline]
-    mean, draws = np.zeros(1), np.zeros((1, 1))
+    mean, draws, loss = np.zeros(1), np.zeros((1, 1)), 0.0
     if snapshots:
-        mean, draws, _ = fit(families, baseline, ledger.evidence(confirmations=True), draws=DRAWS, seed=seed)
+        posterior = fit(families, baseline, ledger.evidence(), draws=DRAWS, seed=seed)
+        mean, draws = posterior.mean, posterior.draws
+        loss = float(race(posterior).losses.min()) if outcome.expected_loss is None else outcome.expected_loss
     lows, highs = np.quantile(draws - draws[:, -1:], [0.025, 0.975], axis=0)
     estimates = {
         name: {"elo": float(elo), "low": float(low), "high": float(high)}
@@ -45,7 +49,7 @@ def describe(
     search_games = 2 * ledger.search_counted
     confirmation_games = 2 * sum(len(series.rounds) for series in confirmations.values())
 
-    sentences = [_why_it_stopped(outcome, len(snapshots))]
+    sentences = [_why_it_stopped(outcome, loss, len(snapshots))]
     if outcome.stop == "budget" and ledger.deterministic:
         sentences.append("Some engines are deterministic and had no new game left to play. Use a larger book.")
     if leader and baseline_wins and outcome.phase == "done":
@@ -68,7 +72,7 @@ def describe(
         "reason": " ".join(sentences),
         "probabilities": dict(zip(names, chances.tolist(), strict=True)),
         "estimates": estimates,
-        "expected_loss": outcome.expected_loss,
+        "expected_loss": loss,
         "search_games": search_games,
         "confirmation_games": confirmation_games,
         "gauntlet_games": outcome.gauntlet_games,
@@ -76,7 +80,7 @@ def describe(
     }
 
 
-def _why_it_stopped(outcome: Outcome, snapshots: int) -> str:
+def _why_it_stopped(outcome: Outcome, loss: float, snapshots: int) -> str:
     if snapshots < 2:
         return f"There is {'only one' if snapshots else 'no'} snapshot, so there is nothing to search."
     opening = {
@@ -86,6 +90,6 @@ def _why_it_stopped(outcome: Outcome, snapshots: int) -> str:
         "repeats": "The search stopped undecided because the engines are deterministic and have no new game to play",
     }[outcome.stop]
     return (
-        f"{opening}: it expects to be {outcome.expected_loss:.1f} Elo from the best snapshot, "
+        f"{opening}: it expects to be {loss:.1f} Elo from the best snapshot, "
         f"and {outcome.tolerance:g} is allowed.{' Use a larger book.' if outcome.stop == 'repeats' else ''}"
     )
