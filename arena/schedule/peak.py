@@ -11,11 +11,13 @@ from arena.schedule.peak_ledger import Ledger, Series
 from arena.schedule.peak_shares import Race, race, shares
 from arena.schedule.peak_verdict import Outcome, Phase, Stop, describe
 from arena.schedule.protocol import Entrant
-from arena.stats.curve import Pairing, fit
+from arena.stats.curve import TAIL, Pairing, fit
 
 MAX_SNAPSHOTS = 1000
 FIRST_PAIRS = 4
 """Everyone plays this many pairs, whatever its neighbours suggest."""
+WATCHED_PAIRS = 100
+"""While snapshots keep coming, each family's latest play this many, or a decline would go unseen."""
 LOAD_PAIRS = 5
 """A player must be owed this many pairs more than a loaded one before it is worth loading."""
 REFIT_GROWTH = 0.04
@@ -132,7 +134,7 @@ class PeakSearch:
             confirming += max(0, self._rounds - self._confirmation(self._winner).started)
             if not self._resumed:
                 return confirming
-        first_pairs = sum(self._first_pairs - ledger.started[name] for name in self._newcomers)
+        first_pairs = sum(self._newcomers.values())
         search = max(self._budget, ledger.search_started + first_pairs) - ledger.search_counted
         return search + confirming + self._rounds
 
@@ -164,9 +166,11 @@ class PeakSearch:
         self._rank = {name: number for number, name in enumerate(present)}
         self._ledger.recount(self._rank)
         self._budget = self._rounds * len(self._snapshots)
-        worth_playing = len(self._snapshots) > 1 or (self.hold and len(present) > 1)
-        self._first_pairs = min(FIRST_PAIRS, self._rounds) if worth_playing else 0
-        self._newcomers = {name for name in present if self._ledger.started[name] < self._first_pairs}
+        due = dict.fromkeys(present, FIRST_PAIRS if len(self._snapshots) > 1 else 0)
+        if self.hold and len(present) > 1:
+            due |= {name: WATCHED_PAIRS for family in self._families for name in family[-TAIL:]}
+        missing = {name: min(pairs, self._rounds) - self._ledger.started[name] for name, pairs in due.items()}
+        self._newcomers = {name: pairs for name, pairs in missing.items() if pairs > 0}
         self._owed = np.zeros(len(self._names))
         self._race, self._changed = None, False
 
@@ -213,11 +217,11 @@ class PeakSearch:
 
     def _stopping(self) -> Stop | None:
         """Return why no more search pairs should be issued, if that is so."""
-        if self._newcomers:
+        if self._newcomers and self._first_open(self._newcomers, self._names):
             return None
         if self._standing.expected_loss <= self._tolerance:
             return "tolerance"
-        if self._ledger.deterministic and not self._first_open(self._names):
+        if self._ledger.deterministic and not self._first_open(self._names, self._names):
             return "repeats"
         return "budget" if self._ledger.search_started >= self._budget else None
 
@@ -233,21 +237,21 @@ class PeakSearch:
         claims[[self._index[name] for name in loaded if name in self._index]] += LOAD_PAIRS
         if self._newcomers:
             claims[[self._index[name] for name in self._newcomers]] += 1e9
-        order = (-claims).argsort(kind="stable").tolist()
-        pairing = self._first_open([self._names[number] for number in order])
+        order = [self._names[number] for number in (-claims).argsort(kind="stable").tolist()]
+        pairing = self._first_open(order, order)
         for name in pairing or ():
             self._owed[self._index[name]] -= 1
-            if ledger.started[name] + 1 >= self._first_pairs:
-                self._newcomers.discard(name)
+            if (missing := self._newcomers.pop(name, 0) - 1) > 0:
+                self._newcomers[name] = missing
         return pairing
 
-    def _first_open(self, names: list[str]) -> Pairing | None:
-        """Return the first pairing among these players that may still bring a new game."""
+    def _first_open(self, players: Iterable[str], rivals: list[str]) -> Pairing | None:
+        """Return the first pairing of a player and a rival that may still bring a new game."""
         ledger = self._ledger
-        for one in names:
+        for one in players:
             if one in self._spent or one not in self._rank:
                 continue
-            for other in names:
+            for other in rivals:
                 if other == one or other not in self._rank:
                     continue
                 repeats = one in ledger.deterministic and other in ledger.deterministic

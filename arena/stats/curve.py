@@ -236,8 +236,9 @@ def passed_peak(
     """Return the best snapshot of each family that has clearly passed its peak.
 
     A family lists its snapshots in training order; those without a fresh game are left out. Its tail is the latest
-    tenth, and at least TAIL snapshots. It has passed its peak when, with probability CERTAINTY, the whole tail is
-    DROP_ELO below the average of the peak and its better neighbour. So one odd snapshot, good or bad, raises no alarm.
+    tenth, and at least TAIL snapshots. It has passed its peak when the whole tail is estimated to be DROP_ELO below
+    the average of the peak and its better neighbour, and the tail's median is so with probability CERTAINTY.
+    So one odd snapshot, good or bad, raises no alarm.
     """
     results: dict[Pairing, Decisive] = {}
     for pairing, tally in tallies.items():
@@ -250,10 +251,10 @@ def passed_peak(
         tail = len(names) - max(TAIL, len(names) // 10)
         if not family or tail < 1:
             continue
-        mean, draws, _ = fit([names], "" if baseline in names else baseline, results.items(), draws=2048)
+        mean, draws, _ = fit([names], "" if baseline in names else baseline, results.items(), draws=1024)
         peak = int(mean[:tail].argmax())
         neighbour = max((near for near in (peak - 1, peak + 1) if 0 <= near < tail), key=mean.item, default=peak)
-        drops = (draws[:, peak] + draws[:, neighbour]) / 2 - draws[:, tail:-1].max(1)
-        if np.mean(drops > DROP_ELO) >= CERTAINTY:
+        drops = (draws[:, peak] + draws[:, neighbour]) / 2 - draws[:, tail:-1].T
+        if drops.mean(1).min() > DROP_ELO and np.mean(np.median(drops, axis=0) > DROP_ELO) >= CERTAINTY:
             peaks[family] = names[peak]
     return peaks
