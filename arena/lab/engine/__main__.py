@@ -11,15 +11,13 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The search makes no cycles, and one collection over its tables would cost a fast move its whole time.
     gc.disable()
+    from arena.lab.engine.inbox import Inbox
     from arena.lab.engine.protocol import Session
 
-    sys.stdin.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    session = Session()
-    try:
-        with suppress(KeyboardInterrupt):
-            session.serve(sys.stdin)
-    finally:
-        session.stop()
+    # Not sys.stdin, and never closed: closing would wait on a thread that may still be reading.
+    commands = open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
+    with suppress(KeyboardInterrupt):
+        Session(Inbox(commands)).serve()
 
 
 if __name__ == "__main__":

@@ -1,27 +1,33 @@
-"""The engine's side of USI. Commands are read on the main thread while a search runs on another."""
+"""The engine's side of USI."""
 
 import itertools
 import sys
-import threading
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 import cshogi
 
 from arena.lab.engine import weights
 from arena.lab.engine.evaluation import Evaluation
+from arena.lab.engine.inbox import Inbox
 from arena.lab.engine.search import Limits, Line, Search
 
 _LAWS = {"NoEnteringKing": None, "CSARule24": cshogi.LAW_24, "CSARule27": cshogi.LAW_27, "TryRule": None}
 _TRY_SQUARES = (cshogi.SQUARE_NAMES.index("5a"), cshogi.SQUARE_NAMES.index("5i"))
 _RESERVE_MS = 1.0
 _MOVES_TO_GO = 40
+_DEAF_SECONDS = 0.02
+"""A search starts to listen for `stop` after this long, so that short ones need no second thread."""
+_END_A_SEARCH = {"stop", "quit", "ponderhit", "gameover", "usinewgame", "position", "go"}
 
 
 def _say(text: str) -> None:
     sys.stdout.buffer.write(text.encode("utf-8") + b"\n")
     sys.stdout.buffer.flush()
+
+
+def _command(text: str) -> str:
+    return "".join(text.split(maxsplit=1)[:1])
 
 
 def parse_limits(words: list[str], turn: int, now: float) -> Limits:
@@ -50,35 +56,40 @@ def _info(line: Line, seconds: float) -> str:
 
 
 class Session:
-    def __init__(self) -> None:
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
         self._board: cshogi.Board | None = cshogi.Board()
         self._folder = weights.BASELINE
         self._evaluation: Evaluation | None = None
         self._rule = "CSARule27"
-        self._limits = Limits()
-        self._stopped = threading.Event()
-        self._thinker: threading.Thread | None = None
 
-    def serve(self, commands: Iterable[str]) -> None:
-        for text in commands:
-            command, *words = text.split() or [""]
-            if command == "quit":
-                break
-            if command in {"stop", "ponderhit", "gameover", "usinewgame", "position", "go"}:
-                self.stop()
-            if command == "position":
-                self._set_position(words)
-            elif command == "go":
-                self._go(words)
-            elif command == "setoption":
+    def serve(self) -> None:
+        while _command(text := self._inbox.take()) != "quit":
+            self._obey(text)
+
+    def _obey(self, text: str) -> None:
+        match _command(text):
+            case "position":
+                self._set_position(text.split()[1:])
+            case "go":
+                _say(self._go(text.split()[1:]))
+            case "setoption":
                 self._set_option(text)
-            elif command == "isready":
+            case "isready":
                 self._load()
                 _say("readyok")
-            elif command == "usi":
+            case "usi":
                 _say("id name arena-engine\nid author the arena project")
                 _say(f"option name EvalDir type string default {weights.BASELINE}")
                 _say(f"option name EnteringKingRule type combo default CSARule27 var {' var '.join(_LAWS)}\nusiok")
+
+    def _told_to_stop(self, wait_seconds: float | None = 0) -> bool:
+        """Obey what has come during a search, up to a command that ends it."""
+        while (text := self._inbox.peek(wait_seconds)) is not None:
+            if _command(text) in _END_A_SEARCH:
+                return True
+            self._obey(self._inbox.take())
+        return False
 
     def _set_option(self, text: str) -> None:
         head, _, value = text.strip().partition(" value ")
@@ -115,26 +126,21 @@ class Session:
         if not valid:
             _say("info string Error! : the position needs a valid SFEN with both kings, and legal moves")
 
-    def _go(self, words: list[str]) -> None:
+    def _go(self, words: list[str]) -> str:
         started = time.perf_counter()
         if "mate" in words:
-            _say("checkmate notimplemented")
-        elif self._board is None:
-            _say("bestmove resign")
-        else:
-            waits = "infinite" in words or "ponder" in words
-            self._limits = Limits() if waits else parse_limits(words, self._board.turn, started)
-            self._stopped.clear()
-            self._thinker = threading.Thread(target=self._answer, args=(self._board, self._load(), started, waits))
-            self._thinker.start()
-
-    def _answer(self, board: cshogi.Board, evaluation: Evaluation, started: float, waits: bool) -> None:
-        answer = self._think(board, evaluation, started)
+            return "checkmate notimplemented"
+        if self._board is None:
+            return "bestmove resign"
+        waits = "infinite" in words or "ponder" in words
+        limits = Limits() if waits else parse_limits(words, self._board.turn, started)
+        limits.interrupted = lambda now: now > started + _DEAF_SECONDS and self._told_to_stop()
+        answer = self._think(self._board, limits, started)
         if waits:
-            self._stopped.wait()
-        _say(answer)
+            self._told_to_stop(None)
+        return answer
 
-    def _think(self, board: cshogi.Board, evaluation: Evaluation, started: float) -> str:
+    def _think(self, board: cshogi.Board, limits: Limits, started: float) -> str:
         law = _LAWS[self._rule]
         if law is not None and board.is_nyugyoku(law):
             return "bestmove win"
@@ -144,13 +150,6 @@ class Session:
             for move in board.legal_moves:
                 if cshogi.move_from_piece_type(move) == cshogi.KING and move & 127 == _TRY_SQUARES[board.turn]:
                     return f"bestmove {cshogi.move_to_usi(move)}"
-        for line in Search(board, evaluation, self._limits, law).deepen():
+        for line in Search(board, self._load(), limits, law).deepen():
             _say(_info(line, time.perf_counter() - started))
         return f"bestmove {cshogi.move_to_usi(line.moves[0])}"
-
-    def stop(self) -> None:
-        if self._thinker is not None:
-            self._limits.deadline = 0
-            self._stopped.set()
-            self._thinker.join()
-            self._thinker = None

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,12 +33,14 @@ _REPETITIONS = {cshogi.REPETITION_DRAW: 0, cshogi.REPETITION_WIN: 1, cshogi.REPE
 
 @dataclass(slots=True)
 class Limits:
-    """When to stop. Another thread may bring the deadline forward. Depth 1 goes on until a move does not lose."""
+    """When to stop. Depth 1 goes on until a move does not lose."""
 
     depth: int = MAX_DEPTH
     nodes: float = math.inf
     deadline: float = math.inf
     """On the clock of time.perf_counter."""
+    interrupted: Callable[[float], bool] | None = None
+    """Asked at each reading of that clock."""
 
 
 class Line(NamedTuple):
@@ -136,11 +138,12 @@ class Search:
         return Line(depth, score, self._nodes, moves)
 
     def _check_limits(self) -> None:
-        if self._nodes >= self._limits.nodes or time.perf_counter() >= self._limits.deadline:
+        limits, now = self._limits, time.perf_counter()
+        if self._nodes >= limits.nodes or now >= limits.deadline or (limits.interrupted and limits.interrupted(now)):
             raise _LimitReached
         if len(self._best_moves) > _MOST_BEST_MOVES:
             self._best_moves.clear()
-        self._next_check = min(self._nodes + _NODES_PER_CLOCK_READING, self._limits.nodes)
+        self._next_check = min(self._nodes + _NODES_PER_CLOCK_READING, limits.nodes)
 
     def _node(self, depth: int, ply: int, alpha: int, beta: int, static: int, own: Gains, other: Gains) -> int:
         """Return the mover's score, within alpha and beta or as a bound. At depth 0 and below it is quiescence."""
