@@ -18,8 +18,9 @@ def real():
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, monkeypatch):
     project = Project(tmp_path)
+    monkeypatch.setenv("MOCK_TRACE", project.env["MOCK_TRACE"])
     yield project
     project.close()
 

@@ -1,21 +1,19 @@
 """Joins the commands, and turns errors into messages and exit statuses."""
 
-import os
 import sys
 from typing import Annotated
 
 import typer
 
 from arena import __version__
+from arena.cli import check, export, hosts, init, lab, report, run, schema, stats, view
 from arena.errors import ArenaError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-# TEMPORARY: registers whichever command modules exist so far.
-for _name in ("init", "check", "run", "report", "export", "stats", "view", "hosts", "schema", "lab"):
-    if os.path.exists(os.path.join(os.path.dirname(__file__), f"{_name}.py")):
-        _module = __import__(f"arena.cli.{_name}", fromlist=["_"])
-        app.add_typer(_module.app, name=_name) if hasattr(_module, "app") else app.command(_name)(_module.command)
+for module in (init, check, run, report, view, export, stats, hosts, schema):
+    app.command(module.__name__.rpartition(".")[2])(module.command)
+app.add_typer(lab.app, name="lab")
 
 
 def _print_version(asked: bool) -> None:

@@ -13,9 +13,9 @@ MAX_SNAPSHOTS = 5000
 _UNFINISHED = (".tmp", ".temp", ".part", ".partial", ".lock", ".serialized", "~")
 
 
-def unfinished(path: Path) -> bool:
+def unfinished(name: str) -> bool:
     """Whether the name is one that programs give to a file that they are still writing, or keep for themselves."""
-    return path.name.lower().endswith(_UNFINISHED)
+    return name.lower().endswith(_UNFINISHED)
 
 
 def natural_key(name: str) -> list[tuple[bool, list[str | int]]]:
@@ -33,7 +33,7 @@ def find_snapshots(patterns: Sequence[str], folder: Path) -> list[dict[str, Path
         matches = list(itertools.islice(glob.iglob(rest, root_dir=root, recursive=True), MAX_SNAPSHOTS + 1))
         if len(matches) > MAX_SNAPSHOTS:
             raise ValueError(f"{root / rest} matches more than {MAX_SNAPSHOTS:,} snapshots. Narrow the pattern")
-        paths = [path for match in matches if not unfinished(path := root / match)]
+        paths = [root / match for match in matches if not any(map(unfinished, Path(match).parts))]
         # A learner leaves logs beside its snapshot folders.
         paths = [path for path in paths if path.is_dir()] or [path for path in paths if path.suffix != ".log"]
         named = {"/".join(path.relative_to(base).parts[: -fixed_tail or None]): path for path in paths}

@@ -24,6 +24,8 @@ class Probe(NamedTuple):
     """Whether to time one whole search under each node or depth limit."""
     by_nodes: bool = False
     """Whether also to try the sample positions under a node limit, which may end the engine."""
+    loads: bool = True
+    """False: stop after the handshake, which is enough to check the options."""
 
 
 class Play(NamedTuple):

@@ -1,6 +1,8 @@
 """The engines that a slot keeps between games."""
 
-from collections.abc import Callable, Collection
+import threading
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
 
@@ -35,17 +37,28 @@ class EnginePool:
         self._budget_mb = budget_mb
         self._kept: dict[tuple[str, str], _Kept] = {}
         self._running: set[Engine] = set()
+        self._greeted: dict[tuple[str, str], Engine] = {}
+        self._ending = threading.Lock()
         self.closed = False
         self.loading_s = 0.0
         """All the time spent on starting engines."""
 
     def loaded(self) -> tuple[str, ...]:
-        return tuple(name for (name, _), kept in self._kept.items() if kept.engines)
+        keys = [*(key for key, kept in self._kept.items() if kept.engines), *self._greeted]
+        return tuple(name for name, _ in keys)
 
     def cost(self, player: Player) -> tuple[float, float]:
         """Return the seconds and megabytes that its last load took."""
         kept = self._kept[_key(player)]
         return kept.load_s, kept.memory_mb
+
+    def greeted(self, player: Player) -> Engine:
+        """Return an engine that has shaken hands and loaded nothing. The last two are kept for `ready`."""
+        key = _key(player)
+        if key not in self._greeted:
+            self.discard(list(self._greeted.values())[:-1])
+            self._greeted[key] = self._launch(player)
+        return self._greeted[key]
 
     def ready(self, player: Player, wanted: Wanted, opponent: Player | None = None) -> Engine:
         """Return an engine that is ready for a game. Raises SetupError."""
@@ -72,10 +85,12 @@ class EnginePool:
         return self._start(player, kept, wanted)
 
     def discard(self, engines: Collection[Engine]) -> None:
-        end_processes([engine.process for engine in engines])
-        for engine in engines:
-            engine.process.release()
-        self._running = self._running - set(engines)
+        with self._ending:
+            end_processes([engine.process for engine in engines])
+            for engine in engines:
+                engine.process.release()
+            self._running = self._running - set(engines)
+        self._greeted = {key: engine for key, engine in self._greeted.items() if engine not in engines}
         for kept in self._kept.values():
             kept.engines = [engine for engine in kept.engines if engine not in engines]
 
@@ -85,24 +100,35 @@ class EnginePool:
     def close(self) -> None:
         """End every engine. Another thread may call this in the middle of a game."""
         self.closed = True
-        end_processes([engine.process for engine in self._running])
+        with self._ending:
+            end_processes([engine.process for engine in self._running])
 
-    def _start(self, player: Player, kept: _Kept, wanted: Wanted) -> Engine:
-        began = perf_counter()
+    @contextmanager
+    def discarded_on_failure(self, engine: Engine) -> Iterator[None]:
+        try:
+            yield
+        except SetupError:
+            self.discard([engine])
+            raise
+
+    def _launch(self, player: Player) -> Engine:
         _check_unchanged(player)
         engine = Engine(player, self._settings)
         self._running = self._running | {engine}
-        try:
+        with self.discarded_on_failure(engine):
             if self.closed:
                 raise SetupError("start", "the slot is closed")
             engine.greet()
+        return engine
+
+    def _start(self, player: Player, kept: _Kept, wanted: Wanted) -> Engine:
+        began = perf_counter()
+        engine = self._greeted.pop(_key(player), None) or self._launch(player)
+        with self.discarded_on_failure(engine):
             try:
                 engine.reset(wanted(engine), self._settings.load_timeout_s)
             finally:
                 _check_unchanged(player)  # a learner may have written while the engine read
-        except SetupError:
-            self.discard([engine])
-            raise
         kept.engines.append(engine)
         resident_mb = engine.process.memory_mb()
         hash_mb = option.nearest(player.hash_mb) if (option := engine.settings.find(*HASH_OPTIONS)) else 0

@@ -1,6 +1,7 @@
 """A slot: does one task at a time on its own engines. Local processes and Ray actors both run this."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from time import perf_counter
 from typing import TypeVar
@@ -74,21 +75,19 @@ class Slot:
 
     def _probe(self, task: Probe) -> Probed:
         player = task.player
-        engine = self._pool.ready(player, _wanted(task.position, task.conditions, player.limit, *task.limits))
-        sent, settings = engine.options, engine.settings
-        try:
-            timeout_s = self._settings.load_timeout_s
+        wanted = _wanted(task.position, task.conditions, player.limit, *task.limits)
+        if not task.loads:
+            engine = self._pool.greeted(player)
+            return Probed(engine.id, wanted(engine), None, (), (), 0, 0)
+        engine = self._pool.ready(player, wanted)
+        sent, settings, timeout_s = engine.options, engine.settings, self._settings.load_timeout_s
+        with self._pool.discarded_on_failure(engine):
             behaviour, nps = sample(engine, player.limit, task.sample_ms, timeout_s) if task.sample_ms else ({}, 0)
             untimed = [limit for limit in task.limits if task.times_search and not limit.timed]
             search_ms = {limit.token: time_search(engine, limit, timeout_s) for limit in untimed}
-        except SetupError:
-            self._pool.discard([engine])
-            raise
         if task.by_nodes and player.limit.timed:
-            try:
+            with suppress(SetupError), self._pool.discarded_on_failure(engine):
                 behaviour |= sample_by_nodes(engine, timeout_s)
-            except SetupError:
-                self._pool.discard([engine])
         warnings = tuple(settings.warnings(task.conditions.declaration))
         measured = (*self._pool.cost(player), behaviour, nps, search_ms)
         return Probed(engine.id, sent, settings.snapshot_option, settings.default_paths(), warnings, *measured)

@@ -1,6 +1,7 @@
 """Ends a game early when both engines' scores agree on its result."""
 
 import zlib
+from collections.abc import Sequence
 
 from arena.config.values import Adjudication
 from arena.records import MATE_THRESHOLD, NO_SCORE, Audit, Ending, Reason, Side
@@ -12,19 +13,21 @@ class Adjudicator:
         self._settings = settings
         self._audited = zlib.crc32(game_name.encode()) / 2**32 < settings.audit
         self._scores: list[int | None] = []
-        self.audit: Audit | None = None
+        self._withheld: Ending | None = None
 
-    def judge(self, mover: int, score: int, ms: float) -> Ending | None:
+    def judge(self, mover: int, score: int) -> Ending | None:
         """Take the score of a move after which the game goes on, and return an ending if one is called."""
-        if self.audit:
-            self.audit = Audit(self.audit.winner, self.audit.later_ms + ms)
+        if self._withheld:
             return None
         self._scores.append(None if score == NO_SCORE else -score if mover else score)
-        call = self._call()
-        if call and self._audited:
-            self.audit = Audit(call.winner, 0)
+        if self._audited:
+            self._withheld = self._call()
             return None
-        return call
+        return self._call()
+
+    def audit(self, times_ms: Sequence[float]) -> Audit | None:
+        """Return the call that was withheld, given the times of all the game's searches."""
+        return Audit(self._withheld.winner, sum(times_ms[len(self._scores) :])) if self._withheld else None
 
     def _call(self) -> Ending | None:
         settings = self._settings

@@ -27,7 +27,7 @@ def play_game(black: Seat, white: Seat, position: str, conditions: Conditions, *
             seat = seats[turn]
             answers.append(answer := seat.think(history))
             ending = referee.play(answer[0])
-            if ending or (adjudicator and (ending := adjudicator.judge(turn, answer[2], answer[1]))):
+            if ending or (adjudicator and (ending := adjudicator.judge(turn, answer[2]))):
                 cause = f"it answered {answer[0][:40]!a}"
                 break
             history += joint + answer[0].encode()
@@ -58,7 +58,7 @@ def play_game(black: Seat, white: Seat, position: str, conditions: Conditions, *
         packed_searches=b"".join(map(SEARCH_LAYOUT.pack, times, scores, depths, nodes)),
         efforts=(black_effort, white_effort),
         detail=f"{seat.name}: {cause}\n{seat.engine.last_lines()}" if ending.reason in FAULTS else "",
-        audit=adjudicator.audit if adjudicator else None,
+        audit=adjudicator.audit(times) if adjudicator else None,
     )
 
 

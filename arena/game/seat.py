@@ -3,10 +3,11 @@
 from arena.config.values import Conditions, Player
 from arena.game.clock import Clock
 from arena.usi.engine import Answer, Engine
-from arena.usi.failures import StallError
+from arena.usi.failures import SilenceError, StallError
 
 _SPOILING_FREEZE_S = 1.0
 _STOP_TIMEOUT_S = 10.0
+_ECHO_TIMEOUT_S = 2.0
 
 
 class Seat:
@@ -18,6 +19,7 @@ class Seat:
         self._timed = player.limit.timed
         self._charged = player.limit.has_clock
         self._pondered = b""
+        self._last_move: str | None = None
 
     def face(self, black: Clock, white: Clock) -> None:
         self._clocks = (white, black) if self.engine.swaps_clocks else (black, white)
@@ -37,6 +39,9 @@ class Seat:
             if self._pondered:
                 self.stop_pondering()
             answer = self.engine.search(position + self._go, self._deadline_s)
+        if answer[0] == self._last_move:
+            answer = self._after_echo(answer)
+        self._last_move = answer[0]
         if self._timed:
             # An answer after the deadline is accepted only because the machine lost that time.
             connection = self.engine.connection
@@ -55,6 +60,18 @@ class Seat:
         if self._pondered:
             self._pondered = b""
             self.engine.search(b"stop\n", _STOP_TIMEOUT_S, pondering=True)
+
+    def _after_echo(self, echo: Answer) -> Answer:
+        """No move is legal twice running, so this is a late copy of the last answer, if a real one follows it."""
+        connection = self.engine.connection
+        connection.out_of_step = True
+        left_s = self._deadline_s - connection.waited_s if self.clock.runs else _ECHO_TIMEOUT_S
+        try:
+            move, ms, score, depth, nodes = self.engine.search(b"", left_s)
+        except SilenceError:
+            connection.waited_s = echo[1] / 1000
+            return echo
+        return move, echo[1] + ms, score, depth, nodes
 
     def _go_line(self, go: str) -> bytes:
         return f"\n{go} {self.clock.go_arguments(*self._clocks)}\n".encode()

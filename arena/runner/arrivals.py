@@ -76,7 +76,7 @@ class Arrivals:
 
     def _settled(self, player: Player) -> bool:
         sight, earlier = self._sights[player.name], self._shapes[player.engine][-2:]
-        if not sight.size or any(map(unfinished, sight.files)):
+        if not sight.size or any(unfinished(file.name) for file in sight.files):
             return False
         # An evaluation's size is fixed by its architecture.
         lacks_files = any(len(sight.files) < files for files, _ in earlier)

@@ -135,6 +135,8 @@ class Loop:
             return
         arrived, gone = watch.changes(preflight.identify)
         for name in gone:
+            preflight.forget(name)
+            self.disabled.pop(name, None)
             self._withdraw(name, "its snapshot was deleted or overwritten", at_fault=False)
         preflight.submit(arrived)
         if not arrived and watch.over():

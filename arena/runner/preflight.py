@@ -61,6 +61,7 @@ class Preflight:
         self._position = position
         self._open: list[_Case] = []
         self._passed: dict[str, _Case] = {}
+        self._greeted: set[str] = set()
         self.times_search = False
         """Whether to time a search under each node or depth limit."""
 
@@ -88,19 +89,30 @@ class Preflight:
     def submit(self, players: Iterable[Player | Checked]) -> None:
         cases = [_Case(p.player, outcome=p.outcome) if isinstance(p, Checked) else _Case(p) for p in players]
         self._open += cases
+        # Handshakes go first, so that a misspelled option is not kept waiting by another engine's load.
         for case in cases:
-            self._passed.pop(case.player.name, None)
+            if not case.outcome and case.player.engine not in self._greeted:
+                self._greeted.add(case.player.engine)
+                self._probe(case, loads=False)
+        for case in cases:
+            self.forget(case.player.name)
             if not case.outcome:
                 self._probe(case)
+
+    def forget(self, name: str) -> None:
+        self._passed.pop(name, None)
 
     def take(self, job: Job, reply: Reply) -> None:
         case = job.owner
         assert isinstance(case, _Case) and isinstance(reply, Probed | Unplayable)
         if isinstance(reply, Unplayable) and reply.stage == "options":
-            raise self.refusal(case.player, reply.cause)
-        case.outcome = reply
+            raise self._refusal(case.player, reply.cause)
+        if isinstance(reply, Unplayable):
+            self._dispatcher.cancel(lambda other: other.owner is case)
+        if isinstance(reply, Unplayable) or (isinstance(job.task, Probe) and job.task.loads):
+            case.outcome = reply
 
-    def refusal(self, player: Player, cause: str) -> InputError:
+    def _refusal(self, player: Player, cause: str) -> InputError:
         keys = next((("options", name) for name in player.options if f"option {name!r}" in cause), ())
         return self._config.document.error(("engines", player.engine, *keys), cause)
 
@@ -120,7 +132,7 @@ class Preflight:
         batch, self._open = self._open, []
         return [self._checked(case) for case in batch]
 
-    def _probe(self, case: _Case) -> None:
+    def _probe(self, case: _Case, *, loads: bool = True) -> None:
         config, player = self._config, case.player
         variants = [
             config.under(control, player, is_baseline=player.name == self._baseline) for control in config.controls
@@ -131,7 +143,7 @@ class Preflight:
             variants[0], config.conditions, self._position, limits, sample_ms, self.times_search, case.round > 0
         )
         case.outcome = None
-        self._dispatcher.waiting.append(Job(task, case))
+        self._dispatcher.waiting.append(Job(task._replace(loads=loads), case))
 
     def _kind(self, player: Player) -> object:
         """Return what is equal for players that differ in nothing but their snapshots."""

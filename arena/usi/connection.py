@@ -34,10 +34,11 @@ class Connection:
             self.transcript.append(("<", stray))
             self.out_of_step |= b"bestmove" in stray
 
-    def ask(self, command: bytes, word: bytes, limit_s: float) -> tuple[bytes, int, int]:
+    def ask(self, command: bytes, word: bytes, limit_s: float, unread: bytes = b"") -> tuple[bytes, int, int]:
         """Send `command`, and read until a line begins with `word`.
 
         Return the output, and where in it that line starts and ends. Of a flood, only the end is kept.
+        `unread` is output that came after the last answer.
         """
         receive, record = self.process.receive, self.transcript.append
         began = last = perf_counter()
@@ -49,7 +50,7 @@ class Connection:
         first_waits: dict[Path, float] | None = None
         searched = 0
         while True:
-            chunk = receive()
+            chunk, unread = unread or receive(), b""
             now = perf_counter()
             self.waited_s = waited = now - began
             if now - last > _NOTICED_GAP_S:

@@ -44,6 +44,7 @@ class Engine:
         self._added: dict[str, str] = {}
         self.output = b""
         """What it printed in its last search."""
+        self._unread = b""
         self.ponder_move = ""
 
     def greet(self) -> None:
@@ -92,14 +93,15 @@ class Engine:
         self._resetting = True
 
     def search(self, command: bytes, limit_s: float, *, pondering: bool = False) -> Answer:
-        """Send a command that `bestmove` answers. Raises SilenceError or ExitError."""
+        """Send a command that `bestmove` answers; or with none, wait for another. Raises SilenceError or ExitError."""
         connection = self.connection
-        if not pondering:
+        if command and not pondering:
             connection.discard_pending()
-        text, start, end = connection.ask(command, b"bestmove", limit_s)
+        text, start, end = connection.ask(command, b"bestmove", limit_s, b"" if command else self._unread)
         self.output = text
-        if end + 1 < len(text):
-            connection.out_of_step |= b"bestmove" in text[end:]
+        self._unread = text[end + 1 :]
+        if self._unread:
+            connection.out_of_step |= b"bestmove" in self._unread
         words = text[start:end].decode("latin-1").split()
         self.ponder_move = words[3] if len(words) > 3 else ""
         score, depth, nodes = last_report(text, start)

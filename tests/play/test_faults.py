@@ -44,6 +44,11 @@ def test_a_fault_loses_that_game_alone(either_pipe, project, fault, time, reason
     assert len(project.dialogues()) == 3, "only the faulty engine is restarted"
 
 
+def test_the_same_move_twice_is_illegal():
+    game, _ = play(player(time="b20", scripts={"startpos": ["7g7f", "3c3d", "7g7f"]}))
+    assert (game.reason, game.plies) == (Reason.ILLEGAL_MOVE, 2)
+
+
 def test_a_crash_keeps_the_exit_status_and_standard_error():
     game, _ = play(player(faults=["crash"]), STEADY)
     assert "exited with status 3" in game.detail
@@ -52,7 +57,11 @@ def test_a_crash_keeps_the_exit_status_and_standard_error():
 
 @pytest.mark.parametrize(
     "how",
-    [{"faults": ["flood"]}, {"faults": ["shift-jis"]}, {"faults": ["twice"]}, {"crlf": True}, {"stray_after_game": 1}],
+    [
+        *({"faults": [fault]} for fault in ("flood", "shift-jis", "twice", "echo")),
+        {"crlf": True},
+        {"stray_after_game": 1},
+    ],
     ids=str,
 )
 def test_noise_changes_no_game(either_pipe, how):

@@ -75,9 +75,9 @@ def test_the_move_cap_and_rule_follow_each_opening(project):
     ],
 )
 def test_a_bad_option_is_refused_with_the_nearest_choice(project, options, advice):
-    project.write({"a": mock(), "b": mock() | {"options": options}})
+    project.write({"a": mock(load_s=600), "b": mock() | {"options": options}})
     with pytest.raises(arena.InputError, match=r"engines.toml, line 11: engines.b.options") as refusal:
-        check(project)
+        arena.check(project.config, slots=1)
     assert advice in str(refusal.value)
     assert not project.engines_alive()
 

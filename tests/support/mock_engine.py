@@ -75,6 +75,7 @@ class Engine:
         self.held = None
 
     def ready(self):
+        self.last_answer = None
         if not self.loaded:
             self.loaded = True
             if "scripts" not in HOW:
@@ -115,6 +116,8 @@ class Engine:
         if faults and due and random.random() < HOW.get("rate", 1) and (not HOW.get("once") or first_time("fault")):
             fault = random.choice(faults)
         began = time.monotonic()
+        if fault == "echo" and self.last_answer:
+            say(self.last_answer)
         misbehave(fault)
         move = "1a1a" if fault == "illegal" else self.choose()
         clock = dict(itertools.pairwise(words))
@@ -134,6 +137,7 @@ class Engine:
             self.held = answer
             return
         say(*answer, *answer[-1:] * (fault == "twice"))
+        self.last_answer = answer[-1]
 
     def run(self):
         trace(f"started {os.getcwd()} {os.environ.get('MOCK_NOTE')} {sorted(os.sched_getaffinity(0))}")
