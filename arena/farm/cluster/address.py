@@ -12,6 +12,8 @@ from arena.errors import InputError
 from arena.farm.cluster.wire import LOCAL
 
 AUTO = "auto"
+REACH_S = 4
+"""How long a head may take to answer at first."""
 _DEFAULT_PORT = 6379
 _LONGEST_TEMP = 25  # Ray's socket paths add some 80 characters, and may have 107
 
@@ -49,7 +51,7 @@ def ray_environment(address: str, folder: str) -> dict[str, str]:
         "OMP_NUM_THREADS": "1",
     }
     if address != LOCAL:
-        environment = {**os.environ, **common}
+        environment = {"RAY_py_gcs_connect_timeout_s": str(REACH_S), **os.environ, **common}
         if token_path := environment.get("RAY_AUTH_TOKEN_PATH"):
             environment["RAY_AUTH_TOKEN_PATH"] = os.path.abspath(token_path)
         return environment

@@ -6,14 +6,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import ray
-from ray.exceptions import AuthenticationError
+from ray._private.services import find_node_ids
+from ray._raylet import GcsClient
+from ray.exceptions import AuthenticationError, RayError
 
-from arena.errors import ArenaError, InputError
-from arena.farm.cluster.address import AUTO
+from arena.errors import InputError
+from arena.farm.cluster.address import AUTO, REACH_S
 from arena.farm.cluster.wire import LOCAL, Plan
 from arena.farm.machine import free_memory_mb
 
-_REACH_S = 4
+_FIND_THE_HEAD = "Give the address that `ray start --head` printed."
 _OBJECT_STORE_BYTES = 80 * 2**20  # about the least that Ray accepts
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 
@@ -37,14 +39,15 @@ def _start(plan: Plan, folder: str) -> None:
         _temp_dir=folder,
         **_QUIET,
     )
-    if settings.gpus > (found := ray.cluster_resources().get("GPU", 0)):  # type: ignore[no-untyped-call]
+    if settings.gpus > (found := ray.cluster_resources().get("GPU", 0)):
         raise InputError(f"a slot needs {settings.gpus:g} GPU(s), and Ray finds {found:g} here. Lower `gpus`.")
 
 
 def _join(address: str) -> None:
-    if address != AUTO:
-        _knock(address)
     try:
+        if address != AUTO:
+            _knock(address)
+            _check_membership(address)
         ray.init(address=address, **_QUIET)
     except AuthenticationError as error:
         raise InputError(
@@ -52,21 +55,31 @@ def _join(address: str) -> None:
             "machine, or set RAY_AUTH_TOKEN."
         ) from error
     except (ConnectionError, RuntimeError, ValueError) as error:
-        raise _explained(address, error) from error
+        said = " ".join(str(error.__cause__ or error).split()).partition(" Please specify")[0].rstrip(".")
+        fix = "Install the same versions on every machine." if "Version mismatch" in said else _FIND_THE_HEAD
+        raise InputError(f"--ray {address}: {said}. {fix}") from error
 
 
 def _knock(address: str) -> None:
-    """Fail at once where Ray would try for minutes."""
+    """Like the next check, this fails at once where Ray would try for minutes."""
     parts = urlsplit(f"//{address}")
     try:
-        socket.create_connection((parts.hostname, parts.port or 0), _REACH_S).close()
+        socket.create_connection((parts.hostname, parts.port or 0), REACH_S).close()
     except OSError as error:
         raise InputError(
-            f"--ray {address}: nothing answers there ({error.strerror or error}). Give the address that "
-            "`ray start --head` printed, and check the firewall."
+            f"--ray {address}: nothing answers there ({error.strerror or error}). {_FIND_THE_HEAD} Check the firewall."
         ) from error
 
 
-def _explained(address: str, error: Exception) -> ArenaError:
-    said = " ".join(str(error.__cause__ or error).split())
-    return InputError(f"--ray {address}: {said}")
+def _check_membership(address: str) -> None:
+    try:
+        nodes = GcsClient(address=address).get_all_node_info(timeout=REACH_S)
+    except AuthenticationError:
+        raise
+    except RayError as error:
+        raise InputError(f"--ray {address}: what answers there is not a Ray head. {_FIND_THE_HEAD}") from error
+    if not {node.hex() for node in nodes} & find_node_ids():  # type: ignore[no-untyped-call]
+        raise InputError(
+            f"--ray {address}: this machine is not a node of that cluster, as Ray needs it to be. First run "
+            f"`ray start --address={address}` here, with --num-cpus=0 if it is to play no games."
+        )

@@ -156,7 +156,7 @@ class Link:
                 self._listener.asked(self, aside)
         calls = self._calls
         if count and not self._parcels:
-            self._agenda.later(_LINGER_S, lambda: calls == self._calls and self._resume())
+            self._agenda.later(_LINGER_S, lambda: self._resume() if calls == self._calls else None)
         else:
             self._resume()
 

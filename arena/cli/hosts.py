@@ -1,0 +1,34 @@
+"""`arena hosts`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The run's folder.")] = Path("results/engines"),
+    set_aside: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HOST", help="Leave out this host's games, and bar it. The next run replays them."),
+    ] = None,
+    restore: Annotated[
+        list[str] | None, typer.Option(metavar="HOST", help="Let it play again, and count its unreplayed games.")
+    ] = None,
+) -> None:
+    """List a run's hosts, or set one's games aside. No game is ever deleted."""
+    from arena.report.plain import printable
+    from arena.report.results import load
+    from arena.store import hosts
+
+    for host in set_aside or ():
+        games = hosts.set_aside(folder, host)
+        print(f"Set aside {games:,} games of {host}. The same `arena run` replays them on other hosts.")
+    for host in restore or ():
+        games, replayed = hosts.restore(folder, host)
+        print(f"Restored {games:,} games of {host}; {replayed:,} stay aside, since they have been replayed.")
+    if set_aside or restore:
+        load(folder).write(folder)
+    else:
+        table = load(folder).hosts.round({"nodes_per_second": 0, "p_value": 4})
+        print(printable(table.to_string(index=False, na_rep="-", float_format="{:.10g}".format)))
