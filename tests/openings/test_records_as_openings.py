@@ -1,12 +1,15 @@
 """KIF and CSA files, and folders of them."""
 
+import random
+
 import pytest
+import shogi
 
 from arena.config.book import load_book
 from arena.config.book_files import read_file
 from arena.errors import InputError
 from arena.records import Reason, Side
-from arena.shogi.referee import Referee
+from arena.shogi.referee import Referee, split_position
 
 KIF = """開始日時：2020/01/01
 手合割：平手\u3000\u3000
@@ -181,3 +184,25 @@ def test_the_referee_gives_real_games_their_right_verdicts(real, name, answer, p
     *earlier, last = [referee.play(token) for token in game.moves.split() + [answer] * bool(answer)]
     assert not any(earlier)
     assert (len(referee.moves), last) == (plies, ending)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.kifu", KIF), ("a.kifu", DIAGRAM), ("a.csa", CSA), ("a.usi", TWO_PIECES)]
+)
+def test_a_damaged_file_is_refused_or_gives_legal_openings(tmp_path, name, text):
+    rng = random.Random(0)
+    refused = 0
+    for _ in range(300):
+        at = rng.randrange(len(text))
+        damaged = text[:at] + rng.choice(["", "\n", rng.choice(text), "０", "²"]) + text[at + rng.randrange(3) :]
+        try:
+            positions = load(tmp_path, name, damaged)
+        except InputError:
+            refused += 1
+            continue
+        for sfen, moves in map(split_position, positions):
+            board = shogi.Board(sfen)
+            for move in map(shogi.Move.from_usi, moves):
+                assert move in board.legal_moves
+                board.push(move)
+    assert 0 < refused < 300
