@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.report import figures
-from arena.report.run import Run
+from arena.report.run import FIGURES, Run
 from arena.stats.elo import estimate
 from arena.stats.tally import Tally
 
@@ -15,7 +15,7 @@ SIGNIFICANCE = 0.05
 def answers(run: Run) -> list[list[str]]:
     """Return a paragraph for each current time control. Its first sentence is the answer; the rest qualify it."""
     current = [number for number, series in run.series.iterrows() if series["current"]]
-    return [list(_answer(run, number)) for number in current] or [["No games have been played yet."]]  # type: ignore[arg-type]
+    return [list(_answer(run, number)) for number in current] or [["No games have been played yet."]]
 
 
 def comparison(run: Run, series: int, first: str, second: str) -> str:
@@ -46,40 +46,34 @@ def _answer(run: Run, series: int) -> Iterator[str]:
 
 
 def _ranking(run: Run, series: int) -> Iterator[str]:
-    time, baseline, fit = run.series.at[series, "time"], run.baseline(series), run.fits[series]
-    rated = run.ratings[(run.ratings["series"] == series) & run.ratings["current"] & (run.ratings["games"] > 0)]
-    # A gauntlet's figure is that of the line. In a round robin, the games against everyone else count too.
-    joint = run.series.at[series, "mode"] != "gauntlet" and len(rated) > 2
-    tallies = {name: _against(run, series, name, baseline) for name in rated["player"] if name != baseline}
-    leads = {name: fit[name] if joint else estimate(tally)[:3] for name, tally in tallies.items()}
-    placed = sorted((name for name in leads if not math.isnan(leads[name][0])), key=lambda name: leads[name][:2])
-    if not placed:
+    time, baseline, ranked = run.series.at[series, "time"], run.baseline(series), run.ranking(series)
+    if ranked.empty:
         yield f"At {time}, no decisive game yet says who is stronger than {baseline}."
         return
-    best, so_far = placed[-1], "" if run.state == "done" else " so far"
-    lead, low, high = leads[best]
-    if len(leads) == 1:
-        relation = "is stronger than" if low > 0 else "is weaker than" if high < 0 else "cannot be told apart from"
-        yield f"At {time}, {best} {relation} {baseline}{so_far}: {_measured(tallies[best])}."
-        return
-    margin = (
-        f"{figures.elo(lead)} Elo (95% interval {figures.interval(low, high)})" if joint else _measured(tallies[best])
-    )
-    if lead > 0:
-        yield f"At {time}, {best} is the best of {len(leads)}{so_far}, and leads {baseline} by {margin}."
+    best, games, lead, low, high = ranked[["player", "games", *FIGURES]].iloc[0]
+    so_far = "" if run.state == "done" else " so far"
+    direct = run.against_baseline(series, best)
+    if direct.games == games:
+        margin = _measured(direct)
     else:
-        yield f"At {time}, none of the {len(leads)} leads {baseline}{so_far}; the nearest is {best}, at {margin}."
+        margin = f"{figures.elo(lead)} Elo (95% interval {figures.interval(low, high)}, {games:,} games against all)"
+    if len(ranked) == 1:
+        relation = "is stronger than" if low > 0 else "is weaker than" if high < 0 else "cannot be told apart from"
+        yield f"At {time}, {best} {relation} {baseline}{so_far}: {margin}."
+        return
+    if lead > 0:
+        yield f"At {time}, {best} scores best of {len(ranked)}{so_far}, ahead of {baseline} by {margin}."
+    else:
+        yield f"At {time}, none of {len(ranked)} is ahead of {baseline}{so_far}; the nearest is {best}, at {margin}."
     if low <= 0 <= high:
         yield f"It cannot be told apart from {baseline}."
-    yield from _separation(run, series, best, placed[-2::-1])
+    yield from _separation(run, series, best, ranked["player"].tolist()[1:])
     yield "The best of many tends to have been lucky, so its figure is biased upward."
 
 
 def _separation(run: Run, series: int, best: str, rivals: list[str]) -> Iterator[str]:
     gaps = {rival: run.fits[series].compare(best, rival) for rival in rivals}
     close = [rival for rival, gap in gaps.items() if not (gap.p_value < SIGNIFICANCE and gap.difference > 0)]
-    if not rivals:
-        return
     gap, _, _, p = gaps[rivals[0]]
     runner_up = f"the runner-up, {rivals[0]}"
     if math.isfinite(gap):
@@ -95,13 +89,9 @@ def _separation(run: Run, series: int, best: str, rivals: list[str]) -> Iterator
 
 def _peak(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
     time, baseline, best = run.series.at[series, "time"], run.baseline(series), verdict["best_snapshot"]
-    labels = run.stored.players["label"]
-    confirmed = Tally()
-    for number, player, opponent, confirmation in run.stored.pairings.itertuples():
-        if confirmation and number in run.tallies and run.stored.players.at[player, "series"] == series:
-            confirmed = run.tallies[number] if (labels[player], labels[opponent]) == (best, baseline) else confirmed
+    confirmation = run.pairing_id(series, best, confirmation=True)
     field = figures.count(len(verdict["estimates"]) - 1, "snapshot")
-    if verdict["phase"] == "search" or not confirmed.pairs:
+    if verdict["phase"] == "search" or confirmation is None:
         lead = verdict["estimates"][best]
         yield (
             f"At {time}, {best} heads the search among {field} so far, at {figures.elo(lead['elo'])} Elo against"
@@ -110,7 +100,7 @@ def _peak(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
         yield "That figure is biased upward; the result will come from fresh games."
     else:
         so_far = "" if verdict["phase"] == "done" else " so far"
-        measured = _measured(confirmed, "fresh game")
+        measured = _measured(run.tallies[confirmation], "fresh game")
         if verdict["baseline_wins"]:
             yield f"At {time}, {baseline} leads all {field}; the nearest is {best}, at {measured}{so_far}."
         else:
@@ -140,13 +130,9 @@ def _sprt(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
     )
     if verdict["reason"]:
         yield verdict["reason"]
-    yield f"{player} stands at {_measured(_against(run, series, player, baseline))}."
+    yield f"{player} stands at {_measured(run.against_baseline(series, player))}."
     if verdict["accepted"]:
         yield "A test stops when its figure is at an extreme, so that figure is biased toward the verdict."
-
-
-def _against(run: Run, series: int, player: str, baseline: str) -> Tally:
-    return run.meetings[series].get((player, baseline), Tally())
 
 
 def _measured(tally: Tally, noun: str = "game") -> str:

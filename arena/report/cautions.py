@@ -3,11 +3,14 @@
 import shlex
 from collections.abc import Iterable, Iterator
 
+import pandas as pd
+
 from arena.report import figures
 from arena.report.players import FAULT_COLUMNS
 from arena.report.run import Run
 
 MOST_OF_A_KIND = 8
+NOTABLE_FAULT_SHARE = 0.005
 _STATES = {
     "running": "The run is still going on.",
     "interrupted": "The run was interrupted; the same `arena run` continues it.",
@@ -34,13 +37,21 @@ def _disabled(run: Run) -> Iterator[str]:
 
 
 def _faults(run: Run) -> Iterator[str]:
-    players = run.players[run.players["losses_by_fault"] > 0]
-    for player in players.sort_values("losses_by_fault", ascending=False, kind="stable").to_dict("records"):
-        causes = ", ".join(f"{reason} {player[column]:,}" for reason, column in FAULT_COLUMNS.items() if player[column])
+    """Give the total, and name the players whose figures the faults could move."""
+    players = run.players
+    if total := players["losses_by_fault"].sum():
+        yield f"Faults decided {total:,} of {len(run.counted):,} games ({_causes(players)}); the results include them."
+    named = players[players["losses_by_fault"] > NOTABLE_FAULT_SHARE * players["games"]]
+    for number, player in named.sort_values("losses_by_fault", ascending=False, kind="stable").iterrows():
         yield (
-            f"At {player['time']}, {player['player']} lost {player['losses_by_fault']:,} of {player['games']:,} games"
-            f" by fault ({causes}), which its results include."
+            f"At {player['time']}, {player['player']} lost {player['losses_by_fault']:,} of its {player['games']:,}"
+            f" games by fault ({_causes(named[named.index == number])})."
         )
+
+
+def _causes(players: pd.DataFrame) -> str:
+    totals = {reason: players[column].sum() for reason, column in FAULT_COLUMNS.items()}
+    return ", ".join(f"{reason} {total:,}" for reason, total in totals.items() if total)
 
 
 def _repeats(run: Run) -> Iterator[str]:

@@ -21,7 +21,7 @@ def ending_frame(games: pd.DataFrame) -> pd.DataFrame:
 
 
 def adjudication_frame(games: pd.DataFrame, audits: pd.DataFrame) -> pd.DataFrame:
-    """Return one row, or none if no game was called. The games that were played out say how long the others had left."""
+    """Return one row, or none if no game was called. Those played out say how long the others had left."""
     adjudicated = int((games["reason"] == REASONS.index(Reason.ADJUDICATION)).sum())
     sample = audits[audits.index.isin(games.index)] if len(audits) else audits
     wrong = int((sample["called"].to_numpy(int) != games.loc[sample.index, "result"].to_numpy()).sum())

@@ -27,7 +27,7 @@ def host_frame(stored: StoredRun, pairs: pd.DataFrame) -> pd.DataFrame:
     total = total.loc[hosts.index]
     replays = notices.loc[notices["kind"] == "replay", "host"].value_counts()
     played = pairs.groupby("host") if pairs["host"].nunique() > 1 else ()
-    checks = odd_hosts({hosts["name"][host]: count_pairs(its, "pairing") for host, its in played})  # type: ignore[call-overload]
+    checks = odd_hosts({hosts["name"][host]: count_pairs(its, "pairing") for host, its in played})
     return pd.DataFrame(
         {
             "host": hosts["name"],

@@ -34,7 +34,7 @@ def pair_outcomes(stored: StoredRun) -> pd.DataFrame:
     # A change of baseline turns pairings round, so the player need not have had Black first.
     turned = black[:, :1] != stored.pairs["pairing"].map(stored.pairings["player"].astype(int)).to_numpy()[:, None]
     result, reason, fresh = (np.where(turned, cells[:, ::-1], cells) for cells in (result, reason, fresh))
-    gain = result * np.int8([1, -1])
+    gain = result * np.array([1, -1], np.int8)
     by_fault = gain * np.isin(reason, FAULT_CODES)
     pairs = stored.pairs.assign(
         outcome=np.ravel_multi_index((*(1 + gain).T, *fresh.T), _OUTCOME_SHAPE),
@@ -50,7 +50,8 @@ def count_pairs(pairs: pd.DataFrame, by: str) -> dict[int, Tally]:
     keys, counts = np.unique(pairs[by].to_numpy(np.int64) * len(_OUTCOMES) + pairs["outcome"], return_counts=True)
     for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
         group, outcome = divmod(key, len(_OUTCOMES))
-        tallies[group].add(*_OUTCOMES[outcome], count)
+        points, fresh = _OUTCOMES[outcome]
+        tallies[group].add(points, fresh, count)
     return dict(tallies)
 
 
@@ -87,7 +88,7 @@ def pairing_frame(
             player, opponent, tally, by_fault, limits = opponent, player, tally.flipped(), by_fault[::-1], limits[::-1]
         games, draws = tally.games, tally.draws
         rows[number] = (
-            *(player.series, player.time, player.player, opponent.player, player.threads, opponent.threads),
+            *(player.series, _odds(*limits), player.player, opponent.player, player.threads, opponent.threads),
             *(games, tally.wins, draws, tally.losses, tally.black_wins, tally.white_wins, *estimate(tally)),
             *(draws / games if games else np.nan, tally.distinct_games),
             *(*estimate_with_draws(tally)[:3], *tally.pentanomial, *by_fault),

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from arena.report.document import Answer, Block, Cautions, Heading, Note, Table, Verbatim
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_MARKUP = re.compile(r"[\\`*\[\]|~&$]|<|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+_MARKUP = re.compile(r"[\\`*\[\]|~&$]|<|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]")
 
 
 def printable(text: str) -> str:

@@ -48,7 +48,7 @@ def player_frame(roster: pd.DataFrame, games: pd.DataFrame) -> pd.DataFrame:
         time_share=total["ms"] / total["given_ms"].replace(0, np.nan),
         nodes_per_second=speed(total),
         overruns=total["overruns"].astype(int),
-        worst_overrun_ms=np.fmax(*(side["worst_overrun_ms"] for side in sides)),
+        worst_overrun_ms=np.fmax(sides[0]["worst_overrun_ms"], sides[1]["worst_overrun_ms"]),
         losses_by_fault=faults.sum(axis=1),
     )
     least = [

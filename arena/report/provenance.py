@@ -28,7 +28,7 @@ def provenance(results: "Results") -> Iterator[Block]:
 
 def _conditions(run: Run) -> Iterator[Block]:
     columns = [
-        {"time": series["time"], "mode": series["mode"], "baseline": run.baseline(number), **series["conditions"]}  # type: ignore[arg-type]
+        {"time": series["time"], "mode": series["mode"], "baseline": run.baseline(number), **series["conditions"]}
         for number, series in run.series.iterrows()
     ]
     if columns:

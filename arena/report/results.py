@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,6 +14,9 @@ from arena.report.data import as_csv, as_json
 from arena.report.plain import as_markdown, as_text, printable
 from arena.report.run import Run
 from arena.report.sections import document, result_lines
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 DEFAULT_FOLDER = Path("results/engines")
 FORMATS = ("text", "line", "json", "csv", "markdown", "html")
@@ -77,6 +80,13 @@ class Results:
     def verdict(self) -> dict[str, Any] | None:
         """The conclusion of a peak search or an SPRT. Of several runs, each has its own in `runs`."""
         return self.runs[0].verdict if len(self.runs) == 1 else None
+
+    @cached_property
+    def plots(self) -> "dict[str, Figure]":
+        """The page's plots as matplotlib figures, by title."""
+        from arena.report.plots import draw_plots
+
+        return draw_plots(self.runs)
 
     @property
     def answer(self) -> str:

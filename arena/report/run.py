@@ -13,11 +13,13 @@ from arena.report.endings import adjudication_frame, ending_frame
 from arena.report.hosts import host_frame
 from arena.report.pairings import count_pairs, pair_outcomes, pairing_frame
 from arena.report.players import player_frame, roster_frame
+from arena.stats.elo import estimate
 from arena.stats.ratings import Ratings, fit_ratings
 from arena.stats.tally import Tally
 from arena.store.database import REASONS
 from arena.store.frames import read_run
 
+FIGURES = ["elo", "elo_low", "elo_high"]
 SILENCE_S = 60
 """A running command writes every few seconds, so one that has been silent for this long was killed."""
 
@@ -88,7 +90,7 @@ class Run:
         return pd.concat(
             [
                 roster[["series", "time", "player"]],
-                pd.DataFrame(figures, roster.index, ["elo", "elo_low", "elo_high"], float),
+                pd.DataFrame(figures, roster.index, FIGURES, float),
                 self.played.reindex(roster.index, fill_value=0).rename("games"),
                 roster[["family", "baseline", "current"]],
             ],
@@ -103,8 +105,37 @@ class Run:
             for name, its in verdict.get("estimates", {}).items()
         ]
         players = self.roster.loc[self.roster["current"], ["series", "time", "player", "family", "baseline"]]
-        figures = pd.DataFrame(rows, columns=["player", "elo", "elo_low", "elo_high", "probability_best"])
+        figures = pd.DataFrame(rows, columns=["player", *FIGURES, "probability_best"])
         return players.merge(figures, on="player")
+
+    def against_baseline(self, series: int, player: str) -> Tally:
+        return self.meetings[series].get((player, self.baseline(series)), Tally())
+
+    @cached_property
+    def strengths(self) -> pd.DataFrame:
+        """Each player's lead over the baseline, as the answer and the plots give it, in the order of `ratings`.
+
+        It is the R of the line where nobody else was met, a peak search's own estimate, and otherwise the rating.
+        """
+        rated = self.ratings[~self.ratings["baseline"] & (self.ratings["games"] > 0)]
+        searched = self.estimates.set_index(["series", "player"])[FIGURES].apply(tuple, axis=1, result_type="reduce")
+        rows = []
+        for series, player, games, *rating in rated[["series", "player", "games", *FIGURES]].itertuples(index=False):
+            direct = self.against_baseline(series, player)
+            rows.append(searched.get((series, player)) or (estimate(direct)[:3] if direct.games == games else rating))
+        return rated.assign(**pd.DataFrame(map(list, rows), rated.index, FIGURES, float))
+
+    def ranking(self, series: int) -> pd.DataFrame:
+        """The current players that the games can place, the strongest first, without the baseline."""
+        rows = self.strengths
+        rows = rows[(rows["series"] == series) & rows["current"] & rows["elo"].notna()]
+        return rows.sort_values(["elo", "elo_low", "elo_high"], ascending=False, kind="stable")
+
+    def pairing_id(self, series: int, player: str, *, confirmation: bool) -> int | None:
+        """Return the id of a player's pairing with the baseline, if it has games."""
+        rows, sides = self.pairings, ["opponent", "player"] if self.turned else ["player", "opponent"]
+        found = (rows[sides] == [player, self.baseline(series)]).all(axis=1) & (rows["confirmation"] == confirmation)
+        return next(iter(rows.index[found & (rows["series"] == series) & (rows["games"] > 0)]), None)
 
     @cached_property
     def played(self) -> "pd.Series[int]":

@@ -43,7 +43,6 @@ def document(results: "Results", *, full: bool) -> Iterator[Block]:
     if not results.pairings.empty:
         yield from _results(results)
     if results.pairings["games"].any():
-        yield Plots()
         yield from _ratings(results, full=full)
         if full:
             yield from crosstables(results)
@@ -85,6 +84,7 @@ def _results(results: "Results") -> Iterator[Block]:
         yield Heading("Result lines")
         yield Verbatim(result_lines(offered.head(MOST_ROWS)))
         yield from left_out(len(offered), "--format line")
+    yield Plots()
     yield Heading("Results")
     yield from tabulate(
         pairings,
@@ -125,7 +125,8 @@ def _ratings(results: "Results", *, full: bool) -> Iterator[Block]:
             Column("Best", "probability_best", figures.chance),
         )
         yield Note(
-            "The search's own estimates, in which neighbouring snapshots inform each other, and each one's chance of being the best."
+            "These are the search's own estimates, in which neighbouring snapshots inform each other."
+            " The last column is the probability of being the strongest."
         )
     yield Heading("Ratings")
     by_series = results.ratings.groupby(["run", "series"], sort=False)
@@ -184,8 +185,8 @@ def _adjudication(results: "Results") -> Iterator[Block]:
                 continue
             yield Note(
                 f"{ended}, and saved about {figures.duration(row['saved_s'])} of search"
-                f" ({figures.percent(row['saved_share'])} of the whole). The call was wrong in {row['wrong_calls']:,} of"
-                f" {figures.count(row['played_out'], 'game')} played out ({figures.percent(row['wrong_share'])})."
+                f" ({figures.percent(row['saved_share'])} of the whole). The call was wrong in {row['wrong_calls']:,}"
+                f" of {figures.count(row['played_out'], 'game')} played out ({figures.percent(row['wrong_share'])})."
             )
 
 
