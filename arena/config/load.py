@@ -1,5 +1,6 @@
 """Reads engines.toml and the command line's overrides into one checked value."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,6 +46,8 @@ class Config:
         players: dict[str, Player] = {}
         for source in self.sources.values():
             for player in source.players(may_be_absent=may_be_absent):
+                if re.search("[\ud800-\udfff]", path := player.snapshot or player.folder):
+                    raise self.document.error((), f"the name of {path!a} is not UTF-8. Rename it.")
                 if players.setdefault(player.name, player) is not player:
                     raise self.document.error(
                         ("engines", player.engine), f"two players are {player.name!r}. Rename one."

@@ -1,5 +1,7 @@
 """The rules that decide a game: legality, mate, repetition, the try and the move cap."""
 
+from collections.abc import Iterable
+
 import cshogi
 
 from arena.records import Ending, Reason, Side
@@ -8,13 +10,14 @@ from arena.shogi.declaration import DeclarationRule, judge_declaration
 _TRY_SQUARES = (cshogi.A5, cshogi.I5)
 
 
-def legal_move(board: cshogi.Board, token: str) -> int:
+def legal_move(board: cshogi.Board, token: str, generated: Iterable[int] | None = None) -> int:
     """Return cshogi's code for a USI move, or 0 when it is not legal on `board`.
 
     cshogi's own `is_legal` accepts impossible promotions, and its parser reads `p*5e` as `P*5e`.
+    `generated` is `board.legal_moves`, if the caller has them already.
     """
     move: int = board.move_from_usi(token) if token.isascii() else 0
-    return move if move and cshogi.move_to_usi(move) == token and move in board.legal_moves else 0
+    return move if move and cshogi.move_to_usi(move) == token and move in (generated or board.legal_moves) else 0
 
 
 def split_position(position: str) -> tuple[str, list[str]]:
@@ -38,11 +41,12 @@ class Referee:
         self._repeats: dict[int, int] = {}
         for token in opening:
             self._push(self.board.move_from_usi(token))
+        self._legal = self.board.legal_moves
 
     def play(self, token: str) -> Ending | None:
-        """Take what followed `bestmove`, and return the ending if the game is over."""
+        """Take what followed `bestmove`, and return the ending if the game is over. Nothing may follow an ending."""
         board = self.board
-        move = legal_move(board, token)
+        move = legal_move(board, token, self._legal)
         if not move:
             if token == "win":
                 return judge_declaration(board, self._rule)
@@ -50,7 +54,8 @@ class Referee:
         self.moves.append(token)
         if repetition := self._push(move):
             return repetition
-        if board.is_game_over():
+        self._legal = board.legal_moves
+        if not self._legal:
             return Ending(Side(1 - board.turn), Reason.CHECKMATE if board.is_check() else Reason.NO_LEGAL_MOVE)
         if self._rule == "try":
             mover = 1 - board.turn

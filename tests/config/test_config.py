@@ -134,6 +134,11 @@ def test_snapshots_of_two_folders_keep_apart(project):
     assert names(project, patterns) == names(project, ["b/0", "a/0"]) == ["水匠 5/b/0", "水匠 5/a/0"]
 
 
+def test_a_snapshot_named_in_another_encoding_is_refused(project):
+    with pytest.raises(InputError, match="not UTF-8"):
+        names(project, project.snapshots({os.fsdecode("評価".encode("cp932")): 0}))
+
+
 def test_a_token_gives_each_side_its_limit():
     control = parse_time_control("t300000/b10000.n800")
     assert (control.player.main_ms, control.player.byoyomi_ms, control.opponent.nodes) == (300000, 10000, 800)
