@@ -92,7 +92,7 @@ class LocalFarm:
             self._open()
 
     def dismiss(self, host: str) -> None:
-        """There is no other host to turn to."""
+        raise ArenaError(f"the games of {host} were set aside. Play elsewhere, or give `arena hosts --restore`.")
 
     def submit(self, slot: int, task: Task) -> None:
         if slot in self._workers:

@@ -127,7 +127,7 @@ class Farm(Protocol):
         """Say how many slots could be kept busy. A farm opens none before this, and replaces those that it loses."""
 
     def dismiss(self, host: str) -> None:
-        """Say that a host will get no tasks, so that slots are better opened elsewhere."""
+        """Say that a host will get no tasks, so that slots open elsewhere. Raises ArenaError if none can."""
 
     def submit(self, slot: int, task: Task) -> None:
         """Queue a task without waiting. A slot holds several when pairs are very short."""

@@ -60,10 +60,6 @@ class Dispatcher:
     def slots(self) -> int:
         return len(self._slots)
 
-    @property
-    def all_hosts_barred(self) -> bool:
-        return bool(self._hosts) and not any(self._hosts.values())
-
     def cancel(self, unwanted: Callable[[Job], bool]) -> None:
         for jobs in (self.waiting, *(slot.jobs for slot in self._slots.values())):
             for job in jobs:

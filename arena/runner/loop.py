@@ -150,8 +150,6 @@ class Loop:
 
     def _keep_books(self, progress: Progress) -> None:
         session, dispatcher = self._session, self._session.dispatcher
-        if session.local and dispatcher.all_hosts_barred:
-            raise ArenaError("this host's games were set aside. Play elsewhere, or undo that with `arena hosts`.")
         counts = [self._games_left(stage) for stage in self._stages]
         left = None if None in counts else sum(count or 0 for count in counts)
         useful = session.slots if left is None or self._watching else max(1, left // 2)

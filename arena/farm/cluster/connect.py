@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import ray
 from ray._private.services import find_node_ids
-from ray._raylet import GcsClient
+from ray._raylet import GcsClient  # type: ignore[attr-defined]
 from ray.exceptions import AuthenticationError, RayError
 
 from arena.errors import InputError
