@@ -26,13 +26,12 @@ def command(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a file.")] = None,
 ) -> None:
     """Report a run, finished or not."""
-    from arena.report.results import load
+    from arena.report.results import load, save
 
     results = load(*folders or [], side=side)
     chosen = format or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
     report = results.render_comparison(*compare, chosen) if compare else results.render(chosen)
     if output:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(report, encoding="utf-8", newline="\n")
+        save(report, output)
     else:
         print(report, end="")

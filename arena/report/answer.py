@@ -104,7 +104,7 @@ def _peak(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
         if verdict["baseline_wins"]:
             yield f"At {time}, {baseline} leads all {field}; the nearest is {best}, at {measured}{so_far}."
         else:
-            yield f"At {time}, {best} is the pick of {field}, and stands against {baseline} at {measured}{so_far}."
+            yield f"At {time}, {best} is the pick of {field}. Against {baseline} it scores {measured}{so_far}."
     yield f"The probability that {best} is the strongest of all is {figures.chance(verdict['probabilities'][best])}."
     yield verdict["reason"]
     if verdict["phase"] == "done":
@@ -117,17 +117,11 @@ def _peak(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
 
 def _sprt(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
     time, player, baseline = run.series.at[series, "time"], verdict["player"], verdict["opponent"]
-    low, high = (f"{verdict[key]:g}" for key in ("elo0", "elo1"))
-    unit = f"{verdict['model']} Elo"
-    finding = {
-        "H1": f"accepts H1: the lead of {player} over {baseline} is {high} {unit} rather than {low}",
-        "H0": f"accepts H0: the lead of {player} over {baseline} is {low} {unit} rather than {high}",
-        None: f"is undecided on whether the lead of {player} over {baseline} is {low} or {high} {unit}",
-    }[verdict["accepted"]]
-    yield (
-        f"At {time}, the SPRT {finding} (LLR {verdict['llr']:.2f},"
-        f" bounds {verdict['lower_bound']:.2f} and {verdict['upper_bound']:.2f})."
-    )
+    h0, h1 = (f"H{number} (a lead of {verdict[f'elo{number}']:g} {verdict['model']} Elo)" for number in (0, 1))
+    findings = {"H1": f"accepts {h1} over {h0}", "H0": f"accepts {h0} over {h1}"}
+    finding = findings.get(verdict["accepted"], f"is undecided between {h0} and {h1}")
+    yield f"At {time}, the SPRT of {player} against {baseline} {finding}."
+    yield f"The LLR is {verdict['llr']:.2f}, with bounds {verdict['lower_bound']:.2f} and {verdict['upper_bound']:.2f}."
     if verdict["reason"]:
         yield verdict["reason"]
     yield f"{player} stands at {_measured(run.against_baseline(series, player))}."

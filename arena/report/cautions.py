@@ -14,7 +14,7 @@ NOTABLE_FAULT_SHARE = 0.005
 _STATES = {
     "running": "The run is still going on.",
     "interrupted": "The run was interrupted; the same `arena run` continues it.",
-    "killed": "The run has gone silent; if it was killed, the same `arena run` continues it.",
+    "silent": "The run has gone silent; if it was killed, the same `arena run` continues it.",
     "failed": "The run could not be completed.",
 }
 

@@ -16,6 +16,7 @@ from arena.stats.tally import Tally
 Curves = dict[str, pd.DataFrame]
 MOST_CURVES = 8
 STEPS = 80
+FEWEST_STEPS = 5
 MOVES_A_GAME = 60
 """Only for putting time controls in order."""
 
@@ -68,7 +69,10 @@ def by_time(runs: Sequence[Run]) -> Curves:
     strongest = sorted(
         (its for _, its in points.groupby("identity")), key=lambda its: -its["elo"].clip(-1e4, 1e4).mean()
     )
-    return {its["player"].iloc[0]: its for its in reversed(strongest[:MOST_CURVES])}
+    curves: Curves = {}
+    for its in strongest[:MOST_CURVES]:
+        curves.setdefault(its["player"].iloc[0], its)
+    return curves
 
 
 def by_games(runs: Sequence[Run]) -> Curves:
@@ -82,7 +86,7 @@ def by_games(runs: Sequence[Run]) -> Curves:
                 curve = pd.DataFrame([(tally.games, *estimate(tally)[:3]) for tally in steps], columns=["x", *FIGURES])
                 stage = ", confirmation" if picked else ""
                 legend = f"{player} vs {run.baseline(series)} at {run.series.at[series, 'time']}{stage}"
-                if len(curve.dropna()) > 1:
+                if np.isfinite(curve["elo"].astype(float)).sum() >= FEWEST_STEPS:
                     curves[_legend(runs, run, legend)] = curve.dropna()
     return curves
 

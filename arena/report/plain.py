@@ -8,7 +8,8 @@ from rich.cells import cell_len
 from arena.report.document import Answer, Block, Cautions, Heading, Note, Table, Verbatim
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_MARKUP = re.compile(r"[\\`*\[\]|~&$]|<|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]")
+_MARKUP = re.compile(r"[\\`*\[\]|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]")
+_LIST_NUMBER = re.compile(r"^([0-9]+)(?=[.)] )")
 
 
 def printable(text: str) -> str:
@@ -56,9 +57,8 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return "<br>".join(
-        _MARKUP.sub(lambda found: "&lt;" if found[0] == "<" else f"\\{found[0]}", line) for line in text.splitlines()
-    )
+    lines = (_LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", line)) for line in text.splitlines())
+    return "<br>".join(line.replace("<", "&lt;") for line in lines)
 
 
 def _aligned(rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> Iterable[Sequence[str]]:

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from arena.report import curves, figures
+from arena.report import curves
 from arena.report.curves import Curves
 from arena.report.plain import printable
 from arena.report.run import FIGURES, Run
@@ -24,7 +24,7 @@ GREY = "#6b7280"
 MOST_ROWS = 20
 LONGEST_NAME = 40
 WIDTH_IN, HEIGHT_IN = 9.6, 3.5
-ELO_AXIS = "Elo against the baseline"
+ELO_AXIS = "Elo against the baseline, 95% interval"
 _STYLE: dict[Any, Any] = {
     "font.family": ["DejaVu Sans", "IPAexGothic"],
     "font.size": 9,
@@ -79,20 +79,19 @@ def _by_snapshot(drawn: Curves) -> Figure:
     figure, axes = _frame("Snapshot, in training order", ELO_AXIS)
     clipped = _elo_axis(axes, drawn, pd.concat(drawn.values())[FIGURES])
     for curve, colour in zip(clipped.values(), cycle(COLOURS)):
-        _band(axes, curve, colour, marker="o" if len(curve) <= 60 else "")
-    for whole, curve, colour in zip(drawn.values(), clipped.values(), cycle(COLOURS)):
+        _band(axes, curve, colour, marker="o" if len(curve) <= 60 else "", alone=len(drawn) <= 3)
         peak = curve[curve["peak"]].iloc[0]
         axes.plot(peak["x"], peak["elo"], "*", color=colour, markersize=15, markeredgecolor="white", zorder=4)
         if len(drawn) <= 3:
             left, right = axes.get_xlim()
             axes.annotate(
-                f"{_short(peak['player'])}: {figures.elo(whole['elo'][whole['peak']].iloc[0])}",
-                (peak["x"], peak["elo"]),
-                (0, 11),
+                _short(peak["player"]),
+                (peak["x"], peak["elo_high"]),
+                (0, 5),
                 textcoords="offset points",
                 ha=("left", "center", "center", "center", "right")[int(5 * (peak["x"] - left) / (right - left))],
                 color=colour,
-                bbox={"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "none", "alpha": 0.85},
+                annotation_clip=False,
             )
     _name_ticks(axes, drawn)
     _legend(figure, axes, drawn)
@@ -106,7 +105,9 @@ def _by_player(players: pd.DataFrame) -> Figure:
     clipped = players[FIGURES].clip(low, high)
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.hlines(rows, clipped["elo_low"], clipped["elo_high"], COLOURS[0], linewidth=5, alpha=0.25)
-    axes.plot(clipped["elo"], rows, "o", color=COLOURS[0], clip_on=False)
+    markers = np.select([players["elo"] == np.inf, players["elo"] == -np.inf], [">", "<"], "o")
+    for marker, its in clipped.assign(row=rows).groupby(markers):
+        axes.plot(its["elo"], its["row"], str(marker), color=COLOURS[0], clip_on=False)
     axes.set_yticks(rows, list(map(_short, players["name"])))
     axes.set(xlim=(low, high), ylim=(len(players) - 0.5, -0.5))
     figure.subplots_adjust(left=min(0.45, 0.03 + 0.011 * max(len(_short(name).encode()) for name in players["name"])))
@@ -126,7 +127,7 @@ def _by_time(drawn: Curves) -> Figure:
 
 
 def _by_games(drawn: Curves) -> Figure:
-    figure, axes = _frame("Games", ELO_AXIS, height_in=2.8)
+    figure, axes = _frame("Games", ELO_AXIS, height_in=3.1)
     # The first few games have intervals so wide that they would flatten the rest.
     settled = pd.concat(curve.iloc[len(curve) // 8 :] for curve in drawn.values())
     for curve, colour in zip(_elo_axis(axes, drawn, settled[FIGURES]).values(), cycle(COLOURS)):
@@ -180,8 +181,9 @@ def _elo_axis(axes: Axes, drawn: Curves, shown: pd.DataFrame) -> Curves:
     return {legend: curve.replace(edges) for legend, curve in drawn.items()}
 
 
-def _band(axes: Axes, curve: pd.DataFrame, colour: str, marker: str = "") -> None:
-    axes.fill_between(curve["x"], curve["elo_low"], curve["elo_high"], color=colour, alpha=0.14, linewidth=0)
+def _band(axes: Axes, curve: pd.DataFrame, colour: str, marker: str = "", *, alone: bool = True) -> None:
+    alpha = 0.14 if alone else 0.06
+    axes.fill_between(curve["x"], curve["elo_low"], curve["elo_high"], color=colour, alpha=alpha, linewidth=0)
     axes.plot(curve["x"], curve["elo"], color=colour, marker=marker, markersize=3.5, linewidth=1.5, label="curve")
 
 

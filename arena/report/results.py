@@ -14,6 +14,7 @@ from arena.report.data import as_csv, as_json
 from arena.report.plain import as_markdown, as_text, printable
 from arena.report.run import Run
 from arena.report.sections import document, result_lines
+from arena.store.database import FILE_NAME
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,6 +33,13 @@ def load(*folders: str | os.PathLike[str], side: str = "player") -> "Results":
     distinct = len({path.name for path in paths}) == len(paths)
     names = [place.name if distinct else given.as_posix() for place, given in paths.items()]
     return Results([Run(*run, turned=side == "baseline") for run in zip(paths.values(), names, strict=True)])
+
+
+def save(report: str, path: Path) -> None:
+    if path.is_dir() or path.resolve().name.startswith(FILE_NAME):
+        raise InputError(f"{path} is a folder or a run's store. Name another file for the report.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(report, encoding="utf-8", newline="\n")
 
 
 class Results:
@@ -149,11 +157,10 @@ class Results:
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write report.json, .csv, .md and .html. A reader sees the old file or the new one, never part of one."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
         for name, format in FILES.items():
             draft = Path(folder, f".{name}.{os.getpid()}")
             try:
-                draft.write_text(self.render(format), encoding="utf-8", newline="\n")
+                save(self.render(format), draft)
                 draft.replace(Path(folder, name))
             finally:
                 draft.unlink(missing_ok=True)

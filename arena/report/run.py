@@ -21,7 +21,7 @@ from arena.store.frames import read_run
 
 FIGURES = ["elo", "elo_low", "elo_high"]
 SILENCE_S = 60
-"""A running command writes every few seconds, so one that has been silent for this long was killed."""
+"""A running command writes every few seconds, so one that has been silent for this long was probably killed."""
 
 
 class Run:
@@ -36,12 +36,12 @@ class Run:
 
     @cached_property
     def state(self) -> str:
-        """The latest command's: running, done, interrupted, failed or killed."""
+        """The latest command's: running, done, interrupted, failed, or silent (probably killed)."""
         if self.stored.commands.empty:
             return "done"
         latest = self.stored.commands.iloc[-1]
         silent = time.time() - latest["updated"] > SILENCE_S
-        return "killed" if latest["state"] == "running" and silent else str(latest["state"])
+        return "silent" if latest["state"] == "running" and silent else str(latest["state"])
 
     @cached_property
     def verdict(self) -> dict[str, Any] | None:

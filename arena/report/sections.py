@@ -33,20 +33,38 @@ if TYPE_CHECKING:
 
 _PLAYER = words("Player", "player")
 _GAMES = Column("Games", "games", figures.number)
-_INTERVAL = Column("95% interval", "elo_low elo_high", figures.interval)
+_RATING = (
+    Column("Elo", "elo", figures.elo),
+    Column(
+        "95% interval",
+        "baseline elo_low elo_high",
+        lambda fixed, *ends: "baseline" if fixed else figures.interval(*ends),
+    ),
+)
+_WITH_DRAWS = Column("Elo (D=½)", "half_draw_elo", figures.elo)
+_DRAWS_NOTE = Note("Elo (D=½) counts a draw as half a win, as fastchess does.")
 _SPEED = Column("Nodes/s", "nodes_per_second", figures.number)
 
 
 def document(results: "Results", *, full: bool) -> Iterator[Block]:
     """Yield a report's blocks. The short one is for a terminal."""
     yield from _opening(results)
-    if not results.pairings.empty:
-        yield from _results(results)
-    if results.pairings["games"].any():
+    pairings = results.pairings
+    offered, searched = pairings[~pairings["biased"]], pairings[pairings["biased"]]
+    if not offered.empty:
+        yield Heading("Result lines")
+        yield Verbatim(result_lines(offered.head(MOST_ROWS)))
+        yield from left_out(len(offered), "--format line")
+    yield Plots()
+    yield from _results("Results", offered, with_draws=not full)
+    if pairings["games"].any():
+        yield from _estimates(results.estimates)
         yield from _ratings(results, full=full)
         if full:
             yield from crosstables(results)
-            yield from _outcomes(results)
+            yield from _results("Search games, which are biased", searched, with_draws=False)
+            yield from _pair_outcomes(offered[offered["games"] > 0])
+            yield from _endings(results.endings)
         yield from _adjudication(results)
         yield from _time_use(results)
         yield from _hosts(results)
@@ -77,15 +95,10 @@ def _opening(results: "Results") -> Iterator[Block]:
         yield Cautions(items)
 
 
-def _results(results: "Results") -> Iterator[Block]:
-    pairings = results.pairings
-    offered = pairings[~pairings["biased"]]
-    if not offered.empty:
-        yield Heading("Result lines")
-        yield Verbatim(result_lines(offered.head(MOST_ROWS)))
-        yield from left_out(len(offered), "--format line")
-    yield Plots()
-    yield Heading("Results")
+def _results(title: str, pairings: pd.DataFrame, *, with_draws: bool) -> Iterator[Block]:
+    if pairings.empty:
+        return
+    yield Heading(title)
     yield from tabulate(
         pairings,
         *_sides(pairings),
@@ -93,50 +106,40 @@ def _results(results: "Results") -> Iterator[Block]:
         Column("Distinct", "distinct_games", figures.number),
         Column("W - D - L", "wins draws losses", "{} - {} - {}".format),
         Column("R", "elo", figures.elo),
-        _INTERVAL,
+        Column("95% interval", "elo_low elo_high", figures.interval),
         Column("LOS", "los games", lambda los, games: figures.chance(los) if games else figures.UNDEFINED),
         Column("Draws", "draw_rate", figures.percent),
         Column("Black : White", "black_wins white_wins", figures.split),
         Column("Faults", "losses_by_fault wins_by_fault", "{} : {}".format),
-        Column("Elo (D=½)", "half_draw_elo", figures.elo),
+        *[_WITH_DRAWS] * with_draws,
     )
-    yield Note(
-        "R is 400 log10(W/L), and LOS the likelihood of superiority. Faults are the player's losses by fault, then the"
-        " opponent's. Elo (D=½) counts a draw as half a win, as fastchess does."
-    )
-    if pairings["biased"].any():
-        yield Note("The search chose its games by their results, so its rows are biased. Quote the confirmation.")
+    yield Note("R = 400 log10(W/L). LOS is the likelihood of superiority. Faults are each side's losses by fault.")
+    if with_draws:
+        yield _DRAWS_NOTE
 
 
 def _sides(pairings: pd.DataFrame) -> list[Column]:
-    stage = words("Stage", "confirmation biased", lambda fresh, biased: "confirmation" * fresh + "search" * biased)
-    staged = (pairings["confirmation"] | pairings["biased"]).any()
-    return [_PLAYER, words("Opponent", "opponent"), *([stage] if staged else [])]
+    stage = words("Stage", "confirmation", lambda confirmation: "confirmation" * confirmation)
+    return [_PLAYER, words("Opponent", "opponent"), *([stage] if pairings["confirmation"].any() else [])]
+
+
+def _estimates(estimates: pd.DataFrame) -> Iterator[Block]:
+    if not estimates.empty:
+        yield Heading("Peak search")
+        ranked = estimates.sort_values(["run", "probability_best", "elo"], ascending=[True, False, False])
+        yield from tabulate(
+            ranked, _PLAYER, *_RATING, Column("Chance of being best", "probability_best", figures.chance)
+        )
+        yield Note("These are the search's own estimates, in which neighbouring snapshots inform each other.")
 
 
 def _ratings(results: "Results", *, full: bool) -> Iterator[Block]:
-    if not results.estimates.empty:
-        yield Heading("Peak search")
-        yield from tabulate(
-            results.estimates.sort_values(["run", "probability_best"], ascending=[True, False], kind="stable"),
-            _PLAYER,
-            Column("Elo", "elo", figures.elo),
-            _INTERVAL,
-            Column("Best", "probability_best", figures.chance),
-        )
-        yield Note(
-            "These are the search's own estimates, in which neighbouring snapshots inform each other."
-            " The last column is the probability of being the strongest."
-        )
     yield Heading("Ratings")
     by_series = results.ratings.groupby(["run", "series"], sort=False)
     ranked = pd.concat(its.sort_values("elo", ascending=False, kind="stable") for _, its in by_series)
-    interval = Column(
-        "95% interval",
-        "elo_low elo_high baseline",
-        lambda *ends: "baseline" if ends[2] else figures.interval(*ends[:2]),
-    )
-    yield from tabulate(ranked, _PLAYER, Column("Elo", "elo", figures.elo), interval, _GAMES)
+    yield from tabulate(ranked, _PLAYER, *_RATING, _GAMES)
+    if results.pairings["biased"].any():
+        yield Note("These include the search games, which were chosen by their results and so are biased.")
     for run in results.runs:
         for series, fit in run.fits.items():
             if full and pd.notna(fit.first_move.elo):
@@ -146,21 +149,26 @@ def _ratings(results: "Results", *, full: bool) -> Iterator[Block]:
                 )
 
 
-def _outcomes(results: "Results") -> Iterator[Block]:
+def _pair_outcomes(pairings: pd.DataFrame) -> Iterator[Block]:
+    if pairings.empty:
+        return
     yield Heading("Pairs and colours")
     headers = ["Lost both", "Loss, draw", "Even", "Win, draw", "Won both"]
     yield from tabulate(
-        results.pairings[results.pairings["games"] > 0],
-        *_sides(results.pairings),
+        pairings,
+        *_sides(pairings),
         *(Column(header, field, figures.number) for header, field in zip(headers, PAIR_OUTCOMES, strict=True)),
-        Column("Black wins", "black_wins", figures.number),
-        Column("White wins", "white_wins", figures.number),
-        Column("Elo (D=½)", "half_draw_elo", figures.elo),
+        Column("Black : White", "black_wins white_wins", "{:,} : {:,}".format),
+        _WITH_DRAWS,
         Column("95% interval", "half_draw_elo_low half_draw_elo_high", figures.interval),
     )
+    yield _DRAWS_NOTE
+
+
+def _endings(endings: pd.DataFrame) -> Iterator[Block]:
     yield Heading("How games ended")
     yield from tabulate(
-        results.endings,
+        endings,
         words("Ending", "reason"),
         _GAMES,
         Column("Share", "share", figures.percent),

@@ -1,0 +1,110 @@
+"""Runs written through the real store, and a headless browser."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from itertools import count
+
+import pytest
+
+from arena.records import NO_SCORE, SEARCH_LAYOUT, Effort, Game, Pair, Reason, Side
+from arena.store.database import writing
+from arena.store.journal import Journal
+from arena.store.series import Entry, SeriesWriter
+
+MOVES = "7g7f 3c3d 8h2b+ 3a2b B*4e"
+SEARCHES = b"".join(SEARCH_LAYOUT.pack(95, score, 7, 1000) for score in (30, -20, NO_SCORE, 500, -450))
+EFFORT = Effort(searches=10, ms=950, given_ms=1000, nodes=95_000)
+
+
+class Match:
+    """One `arena run`, whose results the test dictates."""
+
+    def __init__(self, db, config):
+        self.db = db
+        self.journal = Journal(db, config, {})
+        self.journal.retire_series()
+
+    def enter(self, *players, time="b100", mode="gauntlet", **conditions):
+        """Open a series. The first player is the baseline, and `net/3` is a snapshot of `net`."""
+        self.series = SeriesWriter(self.db, time=time, mode=mode, conditions=conditions)
+        entries = [p if isinstance(p, Entry) else Entry(p, p, family=p.rpartition("/")[0]) for p in players]
+        for entry in entries:
+            self.series.enter(entry)
+        self.baseline = entries[0].name
+        self.series.set_baseline(self.baseline)
+
+    def play(self, player, pairs, opponent=None, *, host="here", confirmation=False, repeat=False, **details):
+        """Play pairs such as "WL DW": the player's results as Black and as White."""
+        opponent = opponent or self.baseline
+        pairing = self.series.pairing(player, opponent, confirmation)
+        first = self.db.execute("SELECT count(*) FROM pairs WHERE pairing = ?", (pairing,)).fetchone()[0]
+        results = []
+        for number, letters in zip(count(first), pairs.split()):
+            position = (
+                f"sfen lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - {1 if repeat else number + 1}"
+            )
+            games = [_game(player, opponent, *side, position, **details) for side in zip(Side, letters, strict=True)]
+            pair = Pair(player, opponent, number, number, confirmation)
+            results.append(self.series.add_pair(pair, games, self.journal.host(host)))
+        return results
+
+
+def _game(player, opponent, side, letter, position, reason=Reason.RESIGN, effort=EFFORT, **rest):
+    order = slice(None, None, -1 if side else 1)
+    winner = {"W": side, "L": side.other, "D": None}[letter]
+    reason = Reason.REPETITION if winner is None else reason
+    return Game(*(player, opponent)[order], position, MOVES, winner, reason, SEARCHES, (effort, EFFORT)[order], **rest)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def match(folder):
+    """`with match("base", "new") as m: m.play("new", "WW WL")` writes or extends the run in `folder`."""
+
+    @contextmanager
+    def command(*players, into=folder, state="done", config="", **series):
+        with writing(into) as db:
+            made = Match(db, config)
+            if players:
+                made.enter(*players, **series)
+            yield made
+            made.journal.end(state)
+            db.commit()
+
+    return command
+
+
+@pytest.fixture
+def arena(tmp_path):
+    def run(*arguments):
+        command = [sys.executable, "-m", "arena", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    from selenium import webdriver
+
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("chromium and chromedriver are not both on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    for flag in [*flags.split(), "disable-sync", "disable-dev-shm-usage", "window-size=1200,1000"]:
+        options.add_argument(f"--{flag}")
+    options.add_argument(f"--user-data-dir={tmp_path_factory.mktemp('chromium')}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened

@@ -1,0 +1,340 @@
+import csv
+import io
+import json
+import math
+import random
+import subprocess
+import sys
+
+import pytest
+
+from arena.errors import InputError
+from arena.records import Audit, Effort, Reason
+from arena.report.results import FORMATS, load
+from arena.stats.elo import estimate
+from arena.stats.tally import Tally
+from arena.store.series import Entry
+
+
+def strict_json(results):
+    return json.loads(results.render("json"), parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+def test_the_line_is_that_of_the_match_script(match, folder):
+    with match("elmo", "lambda080/3", time="b3000") as m:
+        m.play("lambda080/3", "WW " * 500 + "WL " + "LL " * 422 + "DD " * 27)
+
+    assert load(folder).render("line") == (
+        "lambda080/3 vs elmo\nT1,b3000,1001 - 54 - 845(54.23% R29.43) win black : white = 50.05% : 49.95%\n"
+    )
+    assert load(folder, side="baseline").render("line") == (
+        "elmo vs lambda080/3\nT1,b3000,845 - 54 - 1001(45.77% R-29.43) win black : white = 50.05% : 49.95%\n"
+    )
+
+
+def test_json_has_the_promised_keys(match, folder):
+    with match("base", "new") as m:
+        m.play("new", "WW WL DL")
+
+    report = strict_json(load(folder))
+
+    counts = {"wins": 3, "draws": 1, "losses": 2, "black_wins": 4, "white_wins": 1, "distinct_games": 6}
+    [pairing] = report["pairings"]
+    assert pairing.items() >= {"player": "new", "opponent": "base", "time": "b100", "threads": 1, **counts}.items()
+    assert pairing["elo_low"] < pairing["elo"] == pytest.approx(400 * math.log10(3 / 2))
+    assert pairing["elo"] < pairing["elo_high"] and 0.5 < pairing["los"] < 1
+    assert pairing["half_draw_elo"] == pytest.approx(400 * math.log10(3.5 / 2.5))
+    assert report["ratings"][0].items() >= {"player": "base", "time": "b100", "elo": 0, "elo_low": 0}.items()
+    assert report["verdict"] is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_figures_are_those_of_the_stored_pairs_whichever_way_they_are_turned(match, folder, seed):
+    rng = random.Random(seed)
+    tally = Tally()
+    with match("a", "b") as m:
+        for repeat in (False, True):
+            pairs = " ".join("".join(rng.choices("WDL", k=2)) for _ in range(30))
+            for result in m.play("b", pairs, repeat=repeat):
+                tally.add(result.points, result.fresh)
+    before = load(folder).pairings.iloc[0]
+    with match("b", "a"):
+        pass
+    after = load(folder, side="baseline").pairings.iloc[0]
+
+    assert list(before[["elo", "elo_low", "elo_high", "los"]]) == pytest.approx(estimate(tally))
+    assert (before["distinct_games"], before["black_wins"]) == (tally.distinct_games, tally.black_wins)
+    assert after.to_dict() == pytest.approx(before.to_dict())
+
+
+@pytest.mark.parametrize(
+    ("pairs", "line", "answer"),
+    [
+        ("", "0 - 0 - 0(0.0%)", "No games have been played at b100 yet."),
+        ("WW " * 8, "16 - 0 - 0(100.0%)", "new is stronger than base: 16 wins to 0 (at least +"),
+        ("LL " * 8, "0 - 0 - 16(0.0%)", "new is weaker than base: 0 wins to 16 (at most -"),
+        ("DD DD", "0 - 4 - 0(0.0%)", "no decisive game"),
+    ],
+)
+def test_lopsided_and_empty_runs_have_every_report(match, folder, pairs, line, answer):
+    with match("base", "new") as m:
+        m.play("new", pairs)
+
+    results = load(folder)
+
+    assert line in results.render("line")
+    assert answer in results.answer
+    assert strict_json(results)["pairings"][0]["elo"] is None
+    for format in ("text", "csv", "markdown"):
+        assert "nan" not in results.render(format)
+    assert line in results.render("html")
+
+
+def test_a_run_that_stopped_before_entering_anyone_has_every_report(match, folder):
+    with match(state="failed"):
+        pass
+
+    results = load(folder)
+
+    assert strict_json(results)["pairings"] == []
+    assert results.games.empty
+    for format in set(FORMATS) - {"csv"}:
+        assert "No games have been played yet." in results.render(format)
+
+
+def test_losses_by_fault_are_counted_apart_in_every_format(match, folder):
+    with match("base", "new") as m:
+        m.play("new", "LL LD", reason=Reason.CRASH)
+        m.play("new", "WD", reason=Reason.TIME)
+        m.play("new", "LL")
+
+    results = load(folder)
+
+    assert results.render("line").endswith("losses by fault: new 3, base 1\n")
+    for format in ("text", "markdown", "html"):
+        assert "new lost 3 of its 8 games by fault (crash 3)" in results.render(format)
+    [row] = csv.DictReader(io.StringIO(results.render("csv")))
+    assert (row["losses_by_fault"], row["wins_by_fault"]) == ("3", "1")
+    assert [(p["crash_losses"], p["time_losses"]) for p in strict_json(results)["players"]] == [(0, 1), (3, 0)]
+    assert load(folder, side="baseline").pairings["losses_by_fault"].tolist() == [1]
+
+
+def test_repeated_games_get_the_interval_of_the_distinct_ones(match, folder, tmp_path):
+    with match("base", "new") as m:
+        m.play("new", "WL " * 100, repeat=True)
+    with match("base", "new", into=tmp_path / "once") as m:
+        m.play("new", "WL")
+
+    results = load(folder, tmp_path / "once")
+
+    assert results.pairings["distinct_games"].tolist() == [2, 2]
+    assert results.pairings["elo_high"].nunique() == 1
+    assert "Only 2 of the 200 games are distinct" in results.render()
+
+
+def test_a_changed_player_is_shown_apart_and_left_out_of_the_answer(match, folder):
+    with match("base", "new", "idle") as m:
+        m.play("new", "WW " * 10)
+        m.play("idle", "")
+    with match("base", Entry("new", "retrained"), Entry("idle", "retrained")) as m:
+        m.play("new", "WL LL")
+        m.play("idle", "")
+
+    results = load(folder)
+
+    assert results.pairings[["player", "wins"]].values.tolist() == [["new", 1], ["idle", 0], ["new~1", 20]]
+    assert "idle~1" not in results.render("markdown").replace("\\", "")
+    assert "new~1" not in results.answer
+    assert "A name that ends in ~N is an earlier player" in results.render()
+
+
+def test_changed_settings_are_never_merged_and_the_current_ones_come_first(match, folder):
+    with match("base", "new", max_plies=100) as m:
+        m.play("new", "WW")
+    with match("base", "new", max_plies=200) as m:
+        m.play("new", "LL")
+        m.enter("base", "new", time="b50", max_plies=200)
+        m.play("new", "WL")
+
+    results = load(folder)
+
+    assert results.pairings[["time", "player", "opponent", "wins"]].values.tolist() == [
+        ["b100", "new", "base", 0],
+        ["b50", "new", "base", 1],
+        ["b100", "new~1", "base~1", 2],
+    ]
+    assert [paragraph[:7] for paragraph in results.answer.splitlines()] == ["At b100", "At b50,"]
+
+
+def test_odds_follow_the_side_that_is_named_first(match, folder):
+    with match("base", Entry("new", "", threads=4, description={"limit": "b50"}), "other", time="b100.b200") as m:
+        m.play("new", "WL")
+        m.play("other", "WL")
+
+    assert [line[:15] for line in load(folder).pairings["line"]] == ["T4.1,b50.b200,1", "T1,b100.b200,1 "]
+    assert load(folder, side="baseline").pairings["time"].tolist() == ["b200.b50", "b200.b100"]
+
+
+def test_a_disabled_player_is_named_and_not_scored(match, folder):
+    with match("base", "good", "bad") as m:
+        m.play("good", "WL")
+        m.play("bad", "")
+        m.series.disable("bad", "its net did not load")
+
+    results = load(folder)
+
+    assert "bad is disabled: its net did not load" in results.render()
+    assert "bad" not in {*results.pairings["player"], *results.ratings["player"]}
+
+
+@pytest.mark.parametrize(
+    ("time", "given_ms", "flagged"),
+    [("b100", 3000, True), ("b30", 900, False), ("t3000", 3000, False), ("t60000", 60000, True), ("d5", 0, False)],
+)
+def test_a_player_that_uses_far_less_than_its_time_is_flagged(match, folder, time, given_ms, flagged):
+    with match("base", "new", time=time) as m:
+        m.play("new", "WL", effort=Effort(30, 600, given_ms, 1200, 2, 7.5))
+
+    results = load(folder)
+
+    new = results.players.set_index("player").loc["new"]
+    assert list(new[["ms_per_move", "nodes_per_second", "overruns", "worst_overrun_ms"]]) == [20, 2000, 4, 7.5]
+    assert new["uses_little_time"] == flagged
+    assert ("new used only" in results.render()) == flagged
+
+
+def test_adjudication_is_judged_by_the_games_played_out(match, folder):
+    with match("base", "new") as m:
+        m.play("new", "WW WL", reason=Reason.ADJUDICATION)
+        m.play("new", "DD DW", audit=Audit(None, later_ms=3800))
+
+    results = load(folder)
+
+    [row] = results.adjudication.to_dict("records")
+    assert row.items() >= {"adjudicated": 4, "played_out": 4, "wrong_calls": 1, "saved_s": 15.2}.items()
+    assert row["saved_share"] == 0.5
+    assert "wrong in 1 of 4 games played out" in results.render()
+
+
+def test_an_odd_host_is_named_and_counts_only_in_the_host_table_once_set_aside(match, folder):
+    with match("base", "new") as m:
+        for host in ("a", "b"):
+            m.play("new", "WW WW WL LL " * 10, host=host)
+        m.play("new", "LL " * 30, host="slow one", reason=Reason.TIME)
+        m.journal.notice("replay", "lost", host="b")
+    assert f"arena hosts {folder.as_posix()} --set-aside 'slow one'" in load(folder).render()
+    assert load(folder).hosts["disagrees"].tolist() == [False, False, True]
+    with match("base", "new") as m:
+        m.db.execute("UPDATE pairs SET aside = 1 WHERE host = 3")
+
+    results = load(folder)
+
+    columns = ["games", "games_set_aside", "time_losses", "replayed_pairs", "nodes_per_second", "disagrees"]
+    assert results.hosts[columns].values.tolist() == [
+        [80, 0, 0, 0, 100_000, False],
+        [80, 0, 0, 1, 100_000, False],
+        [0, 60, 60, 0, 100_000, False],
+    ]
+    assert len(results.games) == results.pairings["games"].sum() == results.endings["games"].sum() == 160
+    assert results.players["losses_by_fault"].sum() == 0
+
+
+def test_the_games_frame_names_players_winners_and_endings(match, folder):
+    with match("base", "new") as m:
+        m.play("new", "WW DL", reason=Reason.CHECKMATE)
+
+    games = load(folder).games
+
+    assert games[["black", "white", "reason"]].values.tolist()[1:3] == [
+        ["base", "new", "checkmate"],
+        ["new", "base", "repetition"],
+    ]
+    assert games["winner"].dropna().tolist() == ["black", "white", "black"]
+
+
+def test_any_two_players_can_be_compared(match, folder, arena):
+    with match("base", "a", "b") as m:
+        m.play("a", "WW WW WW LL " * 20)
+        m.play("b", "WW LL " * 40)
+
+    compared = arena("report", folder, "--compare", "b", "a", "--format", "json")
+
+    [comparison] = json.loads(compared.stdout)["comparisons"]
+    assert comparison["elo_difference"] == pytest.approx(-400 * math.log10(3), abs=1)
+    assert comparison["p_value"] < 0.01
+    assert "a is stronger" in load(folder).render_comparison("b", "a")
+    with pytest.raises(InputError, match="Did you mean 'base'"):
+        load(folder).compare("a", "bsae")
+
+
+def test_runs_in_folders_of_one_name_are_told_apart(match, tmp_path):
+    folders = [tmp_path / "monday" / "engines", tmp_path / "tuesday" / "engines"]
+    for place, pairs in zip(folders, ("WW", "LL"), strict=True):
+        with match("base", "new", into=place) as m:
+            m.play("new", pairs)
+
+    results = load(*folders, folders[0])
+
+    assert results.pairings[["run", "wins"]].values.tolist() == [[folders[0].as_posix(), 2], [folders[1].as_posix(), 0]]
+    assert "tuesday/engines: new vs base" in results.render("line")
+
+
+def test_what_was_run_is_enough_to_repeat_it(match, folder):
+    def described(net):
+        options = {"EvalDir": f"/nets/{net}", "NetworkDelay": "0"}
+        return {"engine_id": "Lab 1", "command": ["/my engine"], "options": options, "files": {net: net * 64}}
+
+    players = [Entry(net, net, description=described(net)) for net in "ab"]
+    with match(*players, seed=77, _book_path="taya36.sfen", config="[match]\ngames = 2") as m:
+        m.play("b", "WL", host="desk")
+
+    report = load(folder).render("markdown")
+
+    for fact in ("Lab 1", "'/my engine'", "/nets/b", "b" * 64, "| 77 |", "taya36.sfen", "desk", "games = 2"):
+        assert fact in report
+    assert report.count("NetworkDelay") == 1
+
+
+def test_write_leaves_the_four_reports_and_nothing_else(match, folder, tmp_path):
+    with match("base", "new") as m:
+        m.play("new", "WW WL")
+    results = load(folder)
+
+    results.write(tmp_path / "out")
+
+    written = {path.name: path.read_text(encoding="utf-8") for path in (tmp_path / "out").iterdir()}
+    assert set(written) == {"report.md", "report.csv", "report.json", "report.html"}
+    assert written["report.md"] == results.render("markdown")
+
+
+def test_only_the_page_needs_matplotlib(match, folder):
+    with match("base", "new") as m:
+        m.play("new", "WW WL")
+    script = """if True:
+        import sys
+        from arena.report.results import FORMATS, load
+        for format in set(FORMATS) - {"html"}:
+            load(sys.argv[1]).render(format)
+        print("matplotlib" in sys.modules)"""
+
+    assert subprocess.check_output([sys.executable, "-c", script, folder], text=True) == "False\n"
+
+
+def test_the_command_defaults_to_the_default_run_and_reads_a_format_from_the_suffix(match, tmp_path, arena):
+    missing = arena("report")
+    with match("base", "new", into=tmp_path / "results" / "engines") as m:
+        m.play("new", "WW")
+
+    written = arena("report", "-o", "out/new.json")
+
+    assert missing.returncode == 2 and "holds no run" in missing.stderr
+    assert (written.returncode, written.stdout) == (0, "")
+    assert json.loads((tmp_path / "out" / "new.json").read_text(encoding="utf-8"))["pairings"][0]["wins"] == 2
+
+
+def test_a_report_never_overwrites_the_store(match, folder, arena):
+    with match("base", "new") as m:
+        m.play("new", "WW")
+
+    assert arena("report", folder, "-o", folder / "run.sqlite").returncode == 2
+    assert len(load(folder).games) == 2
