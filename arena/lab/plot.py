@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, NullFormatter
 
 from arena.report.plots import COLOURS, GREY, HEIGHT_IN, WIDTH_IN, _styled
 
@@ -22,6 +23,12 @@ def draw(title: str, checkpoints: pd.DataFrame, matches: pd.DataFrame, trials: p
         else:
             _rates(right, trials, colours)
         figure.savefig(path, dpi=100)
+
+
+def _logarithmic(axes: Axes, label: str) -> None:
+    axes.set(xscale="log", xlabel=label)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.xaxis.set_minor_formatter(NullFormatter())
 
 
 def _strength(axes: Axes, matches: pd.DataFrame, colours: dict[str, str], curves: bool) -> None:
@@ -42,7 +49,7 @@ def _strength(axes: Axes, matches: pd.DataFrame, colours: dict[str, str], curves
     axes.axhline(0, color=GREY, linewidth=1)
     axes.set_ylabel("Elo against the start, with 95% interval")
     if curves:
-        axes.set(xscale="log", xlabel="Positions learned")
+        _logarithmic(axes, "Positions learned")
     else:
         axes.set(xticks=range(len(colours)), xticklabels=list(colours), xlim=(-0.5, len(colours) - 0.5))
     if not matches.empty and (curves or len(times) > 1):
@@ -59,7 +66,7 @@ def _entropy(axes: Axes, checkpoints: pd.DataFrame, colours: dict[str, str], cur
     axes.axhline(0, color=GREY, linewidth=1)
     axes.set_ylabel("Held-out cross-entropy against results,\nless the start's")
     if curves:
-        axes.set(xscale="log", xlabel="Positions learned")
+        _logarithmic(axes, "Positions learned")
     else:
         axes.set(xticks=range(len(colours)), xticklabels=list(colours))
 
@@ -67,5 +74,6 @@ def _entropy(axes: Axes, checkpoints: pd.DataFrame, colours: dict[str, str], cur
 def _rates(axes: Axes, trials: pd.DataFrame, colours: dict[str, str]) -> None:
     for arm, rows in trials.groupby("arm", sort=False):
         axes.plot(rows["rate"], rows["loss"], color=colours[str(arm)], marker="o", label=str(arm))
-    axes.set(xscale="log", xlabel="Rate", ylabel="Final loss on the tuning set")
+    _logarithmic(axes, "Rate")
+    axes.set_ylabel("Final loss on the tuning set")
     axes.legend()
