@@ -18,6 +18,7 @@ from arena.errors import InputError, suggest
 
 DEFAULT_GAMES = 2000
 MAX_PAIRINGS = 100_000
+_TOML_STRING = r"""(?s:"{3}.*?"{3}|'{3}.*?'{3}|"(?:\\.|[^"\\])*"|'[^']*')"""
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,14 @@ class Config:
     @property
     def folder(self) -> Path:
         return self.document.path.absolute().parent
+
+    @property
+    def public_text(self) -> str:
+        """The file without the values of `env`, which may be secrets: reports quote it, and get published."""
+        text = self.document.text
+        for name in {name for table in self.file.engines.values() for name in table.env}:
+            text = re.sub(rf"""((?<![\w-]){re.escape(name)}["']?\s*=\s*){_TOML_STRING}""", r'\1"(hidden)"', text)
+        return text
 
     @property
     def games(self) -> int:

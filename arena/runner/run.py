@@ -54,7 +54,7 @@ def run(
     loop: Loop | None = None
     stop: BaseException | None = None
     with writing(folder) as db:
-        journal = Journal(db, settings.document.text, {key: value for key, value in overrides.items() if value})
+        journal = Journal(db, settings.public_text, {key: value for key, value in overrides.items() if value})
         db.commit()
         voice, library = Voice(journal, quiet=quiet), Library(known_contents(db))
         state: State = "failed"

@@ -111,7 +111,7 @@ def _open_farm(
 def _read_book(config: Config, voice: Voice) -> Book:
     match = config.match
     pairs = None if match.mode == "sprt" and not match.games else (config.games + 1) // 2
-    book = load_book(config.book_path, plies=match.opening_plies, seed=match.seed, needed=pairs)
+    book = load_book(config.book_path, plies=match.opening_plies, seed=match.seed)
     for note in book.notes:
         voice.say(note)
     if pairs and len(book) < pairs:

@@ -30,7 +30,7 @@ class Stage:
         conditions = asdict(config.conditions) | {
             "seed": config.match.seed,
             "book": book.fingerprint,
-            "_book_path": str(config.book_path),
+            "_book_path": config.match.openings or "the bundled book",
             "_book_size": len(book),
             "_opening_plies": config.match.opening_plies,
         }

@@ -100,7 +100,7 @@ CREATE TABLE audits (
 CREATE TABLE commands (
     id INTEGER PRIMARY KEY,
     version TEXT NOT NULL,
-    config TEXT NOT NULL,               -- the text of engines.toml
+    config TEXT NOT NULL,               -- the text of engines.toml, without the values of env
     overrides TEXT NOT NULL,            -- JSON: --games, --time and the like
     started REAL NOT NULL,
     updated REAL NOT NULL,              -- every few seconds while it lives

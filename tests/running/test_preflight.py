@@ -183,6 +183,7 @@ def test_environment_working_folder_and_pinning(project):
     project.write({"a": mock() | {"env": {"MOCK_NOTE": "hello"}, "cwd": "home"}, "b": mock()}, pin=True)
     project.run()
     assert any(line.startswith(f"started {project.folder}/home hello") for line in project.heard("started"))
+    assert not any(b"hello" in file.read_bytes() for file in project.out.iterdir()), "it may be a secret"
     assert all("," not in line for line in project.heard("started")), "each engine has one core"
 
 
