@@ -1,9 +1,9 @@
 """An experiment's file: arms that are trained from one start, and then played against it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from arena.config.document import Document
 from arena.config.paths import absolute
@@ -37,6 +37,14 @@ class Plan(Table):
     """For the best snapshot once more, from openings that had no part in choosing it."""
     defaults: Arm = Field(default_factory=Arm)
     arms: dict[str, Arm] = Field(min_length=1, max_length=50)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_required_keys(cls, table: dict[str, Any]) -> dict[str, Any]:
+        for key, example in (("title", 'title = "Mine"'), ("games", "games = { d1 = 1000 }"), ("arms", "[arms.one]")):
+            if key not in map(str.casefold, table):
+                raise ValueError(f"an experiment needs {key!r}, as in {example}")
+        return table
 
     @field_validator("games", "fresh_games")
     @classmethod

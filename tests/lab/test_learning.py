@@ -15,6 +15,7 @@ from arena.lab.plan import read_plan
 from arena.lab.settings import OPTIMIZERS, Training, from_command_line
 from arena.lab.snapshots import read_snapshot
 from arena.lab.train import descend, entropies
+from tests.support.project import wait_until
 
 EXPERIMENTS = sorted((BASELINE.parents[3] / "experiments").glob("*.toml"))
 
@@ -92,6 +93,18 @@ def test_train_writes_loadable_snapshots_and_never_overwrites_them(project, teac
     assert "never overwritten" in project.arena(*command, status=2).stderr
 
 
+def test_a_watching_run_plays_the_snapshots_of_a_training_that_starts_later(project, teacher):
+    project.write(
+        {"start": {"command": "arena-engine"}, "new": {"extends": "start", "snapshots": "evalsave/*"}}, time="d1"
+    )
+    watching = project.start("run", "--watch", "--slots", 1)
+    project.arena("lab", "train", teacher, "--every", 2000)
+    wait_until(lambda: project.count() == 8)
+    assert {row["player"] for row in project.report()["pairings"]} == {"new/0", "new/final"}
+    watching.terminate()
+    watching.wait()
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [
@@ -127,9 +140,18 @@ def test_an_experiment_reports_and_is_extended_without_training_again(project):
     assert len(books[0] ^ books[1]) == 8000
 
 
-def test_a_mistake_in_a_plan_names_its_line(tmp_path):
-    (tmp_path / "plan.toml").write_text('title = "x"\ngames = { d1 = 2 }\n[arms.a]\nepoch = 2\n')
-    with pytest.raises(InputError, match=r"line 4: arms\.a\.epoch: .* Did you mean 'epochs'"):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("games = { d1 = 2 }\n[arms.a]\nepoch = 2", r"line 4: arms\.a\.epoch: .* Did you mean 'epochs'"),
+        ("games = { d1 = 2 }\n[arms.a]\noptions = { nu = 1 }", "line 3: arms.a: adagrad has no option 'nu'"),
+        ("games = { fast = 2 }\n[arms.a]", "line 2: games: 'fast' is not a time token"),
+        ("[arms.a]", "needs 'games'"),
+    ],
+)
+def test_a_mistake_in_a_plan_is_named(tmp_path, text, message):
+    (tmp_path / "plan.toml").write_text(f'title = "x"\n{text}')
+    with pytest.raises(InputError, match=message):
         read_plan(tmp_path / "plan.toml")
 
 
