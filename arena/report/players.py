@@ -18,7 +18,7 @@ FEWEST_SEARCHES_TO_JUDGE = 20
 
 def roster_frame(stored: StoredRun, pairs: pd.DataFrame) -> pd.DataFrame:
     """Return the players that are current or have games, in the order of reports, indexed by id."""
-    players = stored.players.join(stored.series[["time", "current", "baseline"]], on="series")
+    players = stored.players.join(stored.series[["time", "mode", "current", "baseline"]], on="series")
     played = stored.pairings.loc[pairs["pairing"].unique(), ["player", "opponent"]].to_numpy().ravel()
     players["retired"] = ~players["current"].astype(bool)
     players["superseded"] = players["label"] != players["name"]
@@ -26,6 +26,11 @@ def roster_frame(stored: StoredRun, pairs: pd.DataFrame) -> pd.DataFrame:
     players["baseline"] = players["baseline"] == players.index
     players = players[players["current"] | players.index.isin(played)]
     players = players.sort_values(["retired", "series", "superseded", "rank"]).rename(columns={"label": "player"})
+    for _, field in players[players["mode"] == "round-robin"].groupby("series"):
+        # A round robin goes on without a baseline that could not start, and its ratings then need another zero.
+        active = field.index[field.index.isin(played)]
+        if len(active) and not field["baseline"][active].any():
+            players.loc[field.index, "baseline"] = field.index == active[0]
     described = {
         key: pd.Series([description.get(key) for description in players["description"]], players.index, object)
         for key in DESCRIBED

@@ -62,8 +62,16 @@ class Run:
         return pairing_frame(self.stored, self.roster, self.pairs, self.tallies, turned=self.turned)
 
     def baseline(self, series: int) -> str:
-        own = self.roster.index[self.roster["series"] == series]
-        return str(self.stored.players.at[self.series.at[series, "baseline"] or own[0], "label"])
+        """Return the label of the player whose rating is 0."""
+        return self._baselines[series]
+
+    @cached_property
+    def _baselines(self) -> dict[int, str]:
+        named = self.series["baseline"].map(self.stored.players["label"])
+        anchors = self.roster[self.roster["baseline"]]
+        return dict(zip(self.series.index, named, strict=True)) | dict(
+            zip(anchors["series"], anchors["player"], strict=True)
+        )
 
     @cached_property
     def meetings(self) -> dict[int, dict[tuple[str, str], Tally]]:

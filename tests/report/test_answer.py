@@ -67,6 +67,17 @@ def test_a_round_robin_is_answered_from_all_its_games(match, folder):
     assert load(folder).answer.startswith("At b100, b scores best of 2")
 
 
+def test_a_round_robin_whose_baseline_could_not_start_is_still_rated(match, folder):
+    with match("base", "a", "b", mode="round-robin") as m:
+        m.series.disable("base", "it crashed")
+        m.play("b", "WW WL " * 20, opponent="a")
+
+    results = load(folder)
+
+    assert results.answer.startswith("At b100, b is stronger than a: +190.8 Elo")
+    assert results.ratings["elo"].notna().all()
+
+
 def test_a_peak_search_gives_its_confirmation_as_the_only_line(match, folder):
     search(match, {"base": 0, "net/0": -200, "net/1": 0, "net/2": 300, "net/3": 0})
 

@@ -3,8 +3,10 @@ import io
 import json
 import math
 import random
+import re
 import subprocess
 import sys
+from itertools import combinations
 
 import pytest
 
@@ -338,3 +340,29 @@ def test_a_report_never_overwrites_the_store(match, folder, arena):
 
     assert arena("report", folder, "-o", folder / "run.sqlite").returncode == 2
     assert len(load(folder).games) == 2
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_history_of_commands_gives_every_report_with_every_game_counted_once(match, folder, seed):
+    rng = random.Random(seed)
+    for _ in range(rng.randint(1, 3)):
+        names = rng.sample(["a", "b", "net/0", "net/1", "net/2"], rng.randint(2, 5))
+        players = [Entry(name, rng.choice("xxy"), name.rpartition("/")[0]) for name in names]
+        mode = rng.choice(["gauntlet", "round-robin", "peak"])
+        with match(*players, time=rng.choice(["b100", "d3"]), mode=mode, max_plies=rng.choice([9, 9, 99])) as m:
+            for opponent, player in combinations(names, 2):
+                letters = rng.choice(["W", "L", "D", "WDL", "WL"])
+                pairs = " ".join("".join(rng.choices(letters, k=2)) for _ in range(rng.choice([0, 0, 1, 8])))
+                details = {"host": rng.choice("pq"), "repeat": rng.random() < 0.2, "reason": rng.choice(list(Reason))}
+                m.play(player, pairs, opponent, **details)
+            m.series.disable(rng.choice(names), rng.choice(["it failed", None]))
+            m.db.execute("UPDATE pairs SET aside = 1 WHERE host = ?", (rng.randint(1, 6),))
+            [games] = m.db.execute("SELECT 2 * count(*) FROM pairs WHERE NOT aside").fetchone()
+
+    results = load(folder, side=rng.choice(["player", "baseline"]))
+
+    assert sum(pairing["games"] for pairing in strict_json(results)["pairings"]) == games
+    assert results.players["games"].sum() == results.ratings["games"].sum() == 2 * games
+    assert results.hosts["games"].sum() == len(results.games) == games
+    for format in FORMATS:
+        assert not re.search(r" nan|>nan|None(?! was)", results.render(format))
