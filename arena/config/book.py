@@ -62,11 +62,8 @@ class Book:
             return self._text.readline()[:-1].decode()
 
 
-def load_book(path: Path, *, plies: int | None, seed: int, needed: int | None = None) -> Book:
-    """Read a file or a folder, cutting each line to `plies`. Any bad line raises InputError.
-
-    Every line is checked, however few are `needed`.
-    """
+def load_book(path: Path, *, plies: int | None, seed: int) -> Book:
+    """Read a file or a folder, cutting each line to `plies`. Any bad line raises InputError."""
     files, others = book_files(path)
     longest = 0
 

@@ -1,7 +1,7 @@
 """`arena.run`: from a config file to stored games and their reports."""
 
+import os
 from contextlib import ExitStack, closing
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,9 +29,9 @@ class IncompleteRunError(ArenaError):
 
 
 def run(
-    config: str | PathLike[str] = "engines.toml",
+    config: str | os.PathLike[str] = "engines.toml",
     *,
-    out: str | PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
     games: int | None = None,
     time: str | list[str] | None = None,
     slots: int | None = None,
@@ -94,6 +94,8 @@ def run(
         if not loop or isinstance(stop, InputError):
             assert stop
             raise stop
+        if ray == "local":  # which promises to leave nothing in the home folder, where matplotlib keeps its fonts
+            os.environ.setdefault("MPLCONFIGDIR", str(folder.absolute() / ".matplotlib"))
         results = _write_reports(folder)
     if isinstance(stop, KeyboardInterrupt):
         voice.say(f"Interrupted. The games so far are in {folder}, and the same command continues the run.")
