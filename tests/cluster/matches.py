@@ -8,9 +8,10 @@ from contextlib import closing, suppress
 
 from tests.support.project import MOCK
 
-# It cannot start on a machine whose home holds `broken`, and it leaves a note of how it was started.
+# It cannot start where the home holds `broken`, nor search where it holds `crashes`. It notes how it was started.
 _LAUNCHER = f"""#!/bin/sh
 [ -e "$HOME/broken" ] && {{ echo Illegal instruction >&2; exit 132; }}
+[ -e "$HOME/crashes" ] && set -- '{{"faults": ["crash"]}}'
 [ -n "$NOTES" ] && {{ env | sort; grep '^Sig[BI]' /proc/self/status; cat /proc/self/oom_score_adj; nice; }} >"$NOTES"
 exec '{sys.executable}' "$(dirname "$0")/mock_engine.py" "$@"
 """

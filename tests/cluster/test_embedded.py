@@ -14,6 +14,8 @@ from tests.cluster.matches import actors, engines, played, rows, write_gauntlet
 from tests.cluster.testbed import Machine, ProjectOn
 from tests.support.project import alive, wait_until
 
+pytestmark = pytest.mark.timeout(600)
+
 _ADDRESS = re.compile(r'inet_addr\("([^"]+)"\)|inet_pton\(AF_INET6, "([^"]+)"')
 
 

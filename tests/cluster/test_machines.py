@@ -14,6 +14,8 @@ from tests.cluster.matches import actors, engines, pairs_by_host, played, rows, 
 from tests.cluster.testbed import Network, ProjectOn
 from tests.support.project import alive, wait_until
 
+pytestmark = pytest.mark.timeout(600)
+
 _EXCLUSIONS = "SELECT 1 FROM notices WHERE text LIKE '%is excluded%'"
 _BARRED = "SELECT 1 FROM notices WHERE text LIKE 'slow gets no games%'"
 _UNREPLAYED = """SELECT count(*) FROM pairs
@@ -92,6 +94,29 @@ def test_unequal_nodes_are_excluded_named_scaled_and_set_aside(network, tmp_path
     project.signal(run, signal.SIGINT)
     project.finish(run, 130)
     assert pairs_by_host(project)["slow"] == before["slow"]
+
+
+def test_a_failure_is_blamed_on_the_node_or_on_the_player_and_costs_no_game(network):
+    project = ProjectOn(network.node(0), network.secret / "project")
+    crashing = network.add()
+    (crashing.home / "crashes").touch()
+    network.start_ray(crashing, 1)
+    sound = network.node(1)
+    write_gauntlet(project, 2000, think_ms=20)
+    # The one snapshot loads nowhere. The other players get no sample search, so their crashes come in games.
+    (project.folder / "evalsave" / "2" / "elo").write_text("unreadable")
+    project.config.write_text(project.config.read_text().replace("evalsave/*", "evalsave/2"))
+    with project.config.open("a") as config:
+        config.write('[engines.third]\nextends = "base"\n')
+
+    run = project.start("run", "--ray", network.address)
+    wait_until(lambda: (rows(project, _EXCLUSIONS) and project.count()) or run.poll())
+    project.signal(run, signal.SIGINT)
+    said = project.finish(run, 130).stderr
+
+    assert re.search(f"{crashing.name} is excluded.*sample position", said) and said.count("is excluded") == 1
+    assert re.search(r"new\S* is disabled", said) and said.count("is disabled") == 1
+    assert pairs_by_host(project).keys() == {sound.name} and {game[-1] for game in played(project)} == {"resign"}
 
 
 def test_two_runs_share_a_cluster_and_outlive_its_head(network):

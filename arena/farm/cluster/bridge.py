@@ -48,7 +48,7 @@ class _Bridge:
         os.chdir(self._folder)  # Ray puts this folder on its workers' import path
         connect(plan, self._folder)
         reports: list[Report] = [Connected()]
-        fleet = Fleet(plan, self._agenda, reports.append)
+        fleet = Fleet(plan, self._folder, self._agenda, reports.append)
         self._connected = True
         try:
             while not self._agenda.ended:

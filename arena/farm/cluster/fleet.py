@@ -44,12 +44,12 @@ _SET_ASIDE = "its games were set aside. `arena hosts --restore` undoes that."
 
 
 class Fleet:
-    def __init__(self, plan: Plan, agenda: Agenda, report: Callable[[Report], None]) -> None:
+    def __init__(self, plan: Plan, folder: str, agenda: Agenda, report: Callable[[Report], None]) -> None:
         self._plan = plan
         self._agenda = agenda
         self._report = report
         self._survey = Survey()
-        self._nodes = Nodes(plan, self._survey, report)
+        self._nodes = Nodes(plan, folder, self._survey, report)
         self._depot = Depot()
         self._speeds = Speeds(plan)
         self._trials = Trials(self._nodes.usable, self._visit, self._exclude)
@@ -147,7 +147,7 @@ class Fleet:
             return
         if not link.admitted:
             link.admitted = True
-            link.send(nodes.admission(machine), 0)
+            link.send(nodes.admission(node, machine), 0)
             if link in self._trials.visitors:
                 link.send(self._trials.errand(link), 1)
         name = nodes.name(node)

@@ -100,7 +100,7 @@ class Lodging:
         raise NoLodgingError(manifest)
 
     def _runs_in_place(self, player: Player) -> bool:
-        """The driver's address is not enough, since a container or another user may not see its files."""
+        """Even on the driver's machine a node may not see its files, as in a container."""
         if self._admission.embedded or (player.command[0] == BUNDLED_ENGINE and not player.contents and not player.cwd):
             return True
         return self._admission.environment is not None and not any(content.changed() for content in player.contents)

@@ -4,7 +4,6 @@ import itertools
 import pickle
 import socket
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import ray
@@ -19,8 +18,9 @@ _KEPT_SHARE = 0.7
 
 
 class Nodes:
-    def __init__(self, plan: Plan, survey: Survey, report: Callable[[Notice], None]) -> None:
+    def __init__(self, plan: Plan, folder: str, survey: Survey, report: Callable[[Notice], None]) -> None:
         self._plan = plan
+        self._folder = folder
         self._survey = survey
         self._report = report
         self._own_address = survey.machines[ray.get_runtime_context().get_node_id()].address
@@ -65,11 +65,9 @@ class Nodes:
         """Return what places an actor on this node, however full it is."""
         return {"num_cpus": 0, "label_selector": {_NODE_LABEL: node}}
 
-    def admission(self, machine: Machine) -> bytes:
+    def admission(self, node: str, machine: Machine) -> bytes:
+        self._silent.discard(node)
         plan, settings = self._plan, self._plan.settings
-        at_home = machine.address == self._own_address
         budget_mb = _KEPT_SHARE * machine.memory_mb / max(1, machine.slots(settings))
-        if settings.log_folder and not at_home:
-            settings = replace(settings, log_folder=None)
-        environment = plan.environment if at_home else None
-        return pickle.dumps([Admission(settings, budget_mb, plan.address == LOCAL, environment)])
+        environment = plan.environment if machine.address == self._own_address else None
+        return pickle.dumps([Admission(settings, budget_mb, plan.address == LOCAL, environment, self._folder)])

@@ -9,12 +9,15 @@ from dataclasses import replace
 from time import monotonic, sleep
 from typing import Any
 
+from arena.config.values import Player
 from arena.farm.cluster import surroundings
 from arena.farm.cluster.lodging import Lodging, NoLodgingError
 from arena.farm.cluster.wire import HEARTBEAT_S, LEASE_S, Admission, Doubt, Question, TimeScale
-from arena.farm.messages import Play, Probe, Reply, Task, Unplayable
+from arena.farm.messages import Play, Played, Probe, Reply, Task, Unplayable
 from arena.farm.slot import Slot, SlotClosedError
+from arena.records import Reason
 
+_TRIAL_MS = 10
 _LONGEST_DELAY_S = 0.04
 """How long a reply may wait for others to travel with."""
 
@@ -30,6 +33,7 @@ class Station:
         self._asides: list[Question | str] = []
         self._first_reply_at = self._called_at = monotonic()
         self._slot: Slot | None = None
+        self._have_moved: set[str] = set()
         for work in (self._work, self._keep_lease):
             threading.Thread(target=work, daemon=True).start()
 
@@ -68,6 +72,8 @@ class Station:
     def _work(self) -> None:
         admission = self._orders.get()
         assert isinstance(admission, Admission)
+        if admission.environment is None or not os.access(admission.drivers_folder, os.X_OK):
+            admission = admission._replace(environment=None, settings=replace(admission.settings, log_folder=None))
         slot = self._slot = Slot(admission.settings, admission.budget_mb)
         lodging = Lodging(admission, self._ask, self._tell, slot.unload)
         surroundings.restore(admission.environment, with_gpus=bool(admission.settings.gpus))
@@ -103,12 +109,25 @@ class Station:
                 if scale != 1:
                     here = [replace(player, limit=player.limit.scaled(scale)) for player in here]
                 reply = slot.handle(task._replace(player=here[0], opponent=here[1]))
+                if isinstance(reply, Played) and not self._have_moved.issuperset(task.pair[:2]):
+                    self._check_first_moves(task, reply, here, slot)
         lodging.keep_only(slot.loaded())
         if isinstance(reply, Unplayable) and reply.stage != "changed":
             failed = next(player for player in players if player.name == reply.name)
             probe = task if isinstance(task, Probe) else Probe(failed, task.conditions, task.position)
             self._ask(Doubt(probe, reply.cause))
         return reply
+
+    def _check_first_moves(self, task: Play, played: Played, here: list[Player], slot: Slot) -> None:
+        """A binary built for another CPU may start well, and die only once it searches. That must cost no game."""
+        if any(game.plies > 1 for game in played.games):
+            self._have_moved.update(task.pair[:2])
+        crashed = {game.black if game.winner else game.white for game in played.games if game.reason is Reason.CRASH}
+        for player, moved in zip((task.player, task.opponent), here, strict=True):
+            if player.name in crashed - self._have_moved:
+                probe = Probe(player, task.conditions, task.position, sample_ms=_TRIAL_MS)
+                if isinstance(outcome := slot.handle(probe._replace(player=moved)), Unplayable):
+                    self._ask(Doubt(probe, outcome.cause))
 
     def _deliver(self, reply: Reply | Exception) -> None:
         with self._news:

@@ -76,7 +76,9 @@ class Admission(NamedTuple):
     budget_mb: float
     embedded: bool
     environment: dict[str, str] | None
-    """Given only to the driver's own machine."""
+    """Given only to nodes at the driver's address."""
+    drivers_folder: str = ""
+    """A private folder, which only the driver's own user on its own machine can enter."""
 
 
 class TimeScale(NamedTuple):
