@@ -16,7 +16,7 @@ from arena.runner.progress import Progress
 from arena.runner.session import Session
 from arena.runner.stage import Stage
 from arena.runner.watch import Watch
-from arena.store.journal import Journal
+from arena.store.journal import Journal, remember_contents
 
 
 class Loop:
@@ -30,25 +30,39 @@ class Loop:
         self._faults: Counter[tuple[str, str]] = Counter()
         self._games = 0
         self._slot_s = self._loading_s = 0.0
-        self.disabled: dict[str, str] = {}
+        self._disabled: dict[str, str] = {}
         """The players that could not play all their games, and why."""
         for checked in session.checked:
             self._name_if_disabled(checked)
-        if len(session.checked) - len(self.disabled) < 2 and not watch:
+        if len(session.checked) - len(self._disabled) < 2 and not watch:
             raise ArenaError("no two players are left to play.")
+        remember_contents(db, session.library.known)
         journal.retire_series()
         self._stages = [Stage(session, control, db, watching=bool(watch)) for control in session.config.controls]
         db.commit()
 
     def play(self) -> None:
-        """Play until every schedule is finished."""
+        """Play until every schedule is finished. Raises ArenaError if any games had to be left out."""
+        try:
+            self._play()
+        except (KeyboardInterrupt, ArenaError) as error:
+            if isinstance(error, KeyboardInterrupt):
+                self._db.rollback()  # it may have come in the middle of a pair
+            self._save_conclusions()
+            raise
+        self._save_conclusions()
+        if self._disabled:
+            causes = "; ".join(f"{name}: {cause}" for name, cause in self._disabled.items())
+            raise ArenaError(f"some players were left out. {causes}")
+
+    def _play(self) -> None:
         session, dispatcher = self._session, self._session.dispatcher
         session.voice.say(str(session.estimate([self._games_left(stage) for stage in self._stages])))
         bookkeeping, verdicts, peaks = Pacer(0.5), Pacer(2), Pacer(2)
         with Progress(self._stages, session.voice) as progress:
             while self._watching or not all(stage.schedule.finished for stage in self._stages):
                 bookkeeping.run(lambda: self._keep_books(progress))
-                verdicts.run(self.save_verdicts)
+                verdicts.run(self._save_conclusions)
                 dispatcher.fill(self._next_job)
                 self._db.commit()
                 for outcome in dispatcher.collect(0.2):
@@ -62,9 +76,10 @@ class Loop:
         if self._watch:
             self._watch.look_for_peak(self._stages[0])
 
-    def save_verdicts(self) -> None:
+    def _save_conclusions(self) -> None:
         for stage in self._stages:
             stage.save_verdict()
+        self._db.commit()
 
     def _next_job(self, loaded: Collection[str]) -> Job | None:
         # A later time control takes the slots that an earlier one no longer fills.
@@ -116,19 +131,20 @@ class Loop:
             if name == self._session.baseline and self._session.config.match.mode != "round-robin":
                 raise ArenaError(f"the baseline {name} cannot go on: {cause}")
             if at_fault:
-                self.disabled[name] = cause
+                self._disabled[name] = cause
 
     def _name_if_disabled(self, checked: Checked) -> None:
         name = checked.player.name
-        self.disabled.pop(name, None)
+        self._disabled.pop(name, None)
         if isinstance(checked.outcome, Unplayable):
-            self.disabled[name] = checked.outcome.cause
+            self._disabled[name] = checked.outcome.cause
             self._session.voice.warn(f"{name} is disabled: {checked.outcome.cause}")
 
     def _follow(self, watch: Watch) -> None:
         preflight = self._session.preflight
         for checked in preflight.concluded():
             self._name_if_disabled(checked)
+            remember_contents(self._db, {content.path: content for content in checked.player.contents})
             for stage in self._stages:
                 stage.add(checked)
         if preflight.busy:
@@ -136,7 +152,7 @@ class Loop:
         arrived, gone = watch.changes(preflight.identify)
         for name in gone:
             preflight.forget(name)
-            self.disabled.pop(name, None)
+            self._disabled.pop(name, None)
             self._withdraw(name, "its snapshot was deleted or overwritten", at_fault=False)
         preflight.submit(arrived)
         if not arrived and watch.over():

@@ -14,7 +14,7 @@ from arena.runner.session import open_session
 from arena.runner.voice import Voice
 from arena.runner.watch import Watch
 from arena.store.database import writing
-from arena.store.journal import Journal, State, known_contents, remember_contents
+from arena.store.journal import Journal, known_contents
 
 if TYPE_CHECKING:
     from arena.report.results import Results
@@ -50,19 +50,14 @@ def run(
     players = settings.players(may_be_absent=watch)
     settings.check_field(players, watch=watch)
     folder = Path(out) if out is not None else Path("results", Path(config).stem)
-    overrides = {"games": games, "time": time, "slots": slots, "ray": ray and True, "watch": watch or None}
+    overrides = {"games": games, "time": time, "slots": slots, "ray": bool(ray), "watch": watch}
     loop: Loop | None = None
-    stop: BaseException | None = None
     with writing(folder) as db:
         journal = Journal(db, settings.public_text, {key: value for key, value in overrides.items() if value})
-        db.commit()
         voice, library = Voice(journal, quiet=quiet), Library(known_contents(db))
-        state: State = "failed"
         try:
-            with ExitStack() as stack:
+            with journal.until_the_end(), ExitStack() as stack:
                 watcher = stack.enter_context(closing(Watch(settings, voice))) if watch else None
-                if log:
-                    (folder / "logs").mkdir(exist_ok=True)
                 opening = open_session(
                     settings,
                     watcher.first_players() if watcher else players,
@@ -73,43 +68,27 @@ def run(
                     admit=lambda host: journal.host(*host),
                     log_folder=folder / "logs" if log else None,
                 )
-                session = stack.enter_context(opening)
-                remember_contents(db, library.known)
-                loop = Loop(session, db, journal, watcher)
+                loop = Loop(stack.enter_context(opening), db, journal, watcher)
                 loop.play()
-                db.commit()
-                state = "failed" if loop.disabled else "done"
-        except (KeyboardInterrupt, ArenaError) as error:
-            stop = error
-        finally:
-            if isinstance(stop, KeyboardInterrupt):
-                state = "interrupted"
-            if state != "done" and not isinstance(stop, ArenaError):
-                db.rollback()  # it may have come in the middle of a pair
-        if loop:
-            loop.save_verdicts()
-        remember_contents(db, library.known)
-        journal.end(state)
-        db.commit()
-        if not loop or isinstance(stop, InputError):
-            assert stop
-            raise stop
-        if ray == "local":  # which promises to leave nothing in the home folder, where matplotlib keeps its fonts
-            os.environ.setdefault("MPLCONFIGDIR", str(folder.absolute() / ".matplotlib"))
-        results = _write_reports(folder)
-    if isinstance(stop, KeyboardInterrupt):
-        voice.say(f"Interrupted. The games so far are in {folder}, and the same command continues the run.")
-        raise stop
-    if stop or loop.disabled:
-        causes = "; ".join(f"{name}: {cause}" for name, cause in loop.disabled.items())
-        raise IncompleteRunError(str(stop or f"some players were left out. {causes}"), results)
+        except KeyboardInterrupt:
+            if loop:
+                _write_reports(folder, ray)
+                voice.say(f"Interrupted. The games so far are in {folder}, and the same command continues the run.")
+            raise
+        except ArenaError as error:
+            if not loop or isinstance(error, InputError):
+                raise
+            raise IncompleteRunError(str(error), _write_reports(folder, ray)) from None
+        results = _write_reports(folder, ray)
     voice.say(f"The reports are in {folder}.")
     return results
 
 
-def _write_reports(folder: Path) -> "Results":
+def _write_reports(folder: Path, ray: str | None) -> "Results":
     from arena.report.results import load
 
+    if ray == "local":  # which promises to leave nothing in the home folder, where matplotlib keeps its fonts
+        os.environ.setdefault("MPLCONFIGDIR", str(folder.absolute() / ".matplotlib"))
     results = load(folder)
     results.write(folder)
     return results

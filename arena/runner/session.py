@@ -25,6 +25,7 @@ class Session:
     book: Book
     baseline: str
     checked: list[Checked]
+    library: Library
     dispatcher: Dispatcher
     preflight: Preflight
     voice: Voice
@@ -68,6 +69,8 @@ def open_session(
     baseline = config.baseline(players)
     assert baseline
     settings = slot_settings(config, players, log_folder)
+    if log_folder:
+        log_folder.mkdir(exist_ok=True)
     machine = Machine()
     most = slots or MAX_SLOTS
     embedded = machine.slots(slots, settings.threads, settings.memory_mb) if ray == "local" else None
@@ -90,7 +93,7 @@ def open_session(
                     f"{most} slot(s) of {settings.threads} thread(s) share {machine.cores} core(s), "
                     "so engines get less than their time."
                 )
-        yield Session(config, book, baseline.name, checked, dispatcher, preflight, voice, most, local=not ray)
+        yield Session(config, book, baseline.name, checked, library, dispatcher, preflight, voice, most, local=not ray)
 
 
 def _open_farm(

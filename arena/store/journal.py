@@ -3,11 +3,13 @@
 import json
 import sqlite3
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal
 
 from arena import __version__
 from arena.config.content import Content
+from arena.errors import ArenaError
 
 State = Literal["running", "done", "interrupted", "failed"]
 NoticeKind = Literal["warning", "replay", "peak"]
@@ -24,6 +26,21 @@ class Journal:
             (__version__, config, json.dumps(overrides), time.time()),
         ).lastrowid
 
+    @contextmanager
+    def until_the_end(self) -> Iterator[None]:
+        """Record how the block ends. After an error that nobody expected, the command looks as if it was killed."""
+        self._db.commit()
+        try:
+            yield
+        except KeyboardInterrupt:
+            self._db.rollback()  # it may have come in the middle of a pair
+            self.end("interrupted")
+            raise
+        except ArenaError:
+            self.end("failed")
+            raise
+        self.end("done")
+
     def retire_series(self) -> None:
         """Mark every series as not asked for. Opening one marks it again."""
         self._db.execute("UPDATE series SET current = 0")
@@ -36,6 +53,7 @@ class Journal:
 
     def end(self, state: State) -> None:
         self._db.execute("UPDATE commands SET updated = ?, state = ? WHERE id = ?", (time.time(), state, self._command))
+        self._db.commit()
 
     def notice(self, kind: NoticeKind, text: str, host: str = "") -> None:
         self._db.execute(

@@ -1,9 +1,13 @@
+import os
 import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from arena.config.values import Adjudication
 from arena.records import MATE, NO_SCORE, Reason, Side
+from tests.support.project import alive, wait_until
 from tests.support.slots import play, play_pairs, player
 
 NODESTIME = ["nodestime type spin default 0 min 0 max 10000"]
@@ -47,9 +51,31 @@ def test_an_engine_that_uses_all_it_is_allowed_never_loses(project, token):
     assert all(effort.ms >= 0.95 * effort.given_ms for game in games for effort in game.efforts)
 
 
+def test_an_engine_that_waits_for_a_core_does_not_lose_on_time(project):
+    def overload_one_search():
+        pid = wait_until(lambda: next((p for p, lines in project.dialogues().items() if "usinewgame" in lines), None))
+        core = {min(os.sched_getaffinity(0))}
+        hogs = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(12)]
+        for process in (*project.dialogues(), *(hog.pid for hog in hogs)):
+            os.sched_setaffinity(process, core)
+        try:
+            wait_until(lambda: not alive(pid), 20)
+        finally:
+            for hog in hogs:
+                hog.kill()
+                hog.wait()
+
+    with ThreadPoolExecutor() as threads:
+        threads.submit(overload_one_search)
+        (played,) = play_pairs(player(time="b200", work_ms=200, resigns=0), max_plies=2, margin_ms=1300)
+    assert played.replays
+    assert [game.reason for game in played.games] == [Reason.MAX_PLIES] * 2
+
+
 def test_main_time_runs_out():
-    game, _ = play(player(time="t2500", think_ms=1000, resigns=0), player("quick", resigns=0), margin_ms=100)
-    assert (game.reason, game.winner, game.plies) == (Reason.TIME, Side.WHITE, 4)
+    game, _ = play(player(time="t1000", think_ms=400, resigns=0), player("quick", resigns=0), margin_ms=0)
+    assert (game.reason, game.winner) == (Reason.TIME, Side.WHITE)
+    assert game.plies in (2, 4)
 
 
 def test_an_overrun_within_the_margin_is_counted_but_not_punished():

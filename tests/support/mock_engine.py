@@ -125,6 +125,9 @@ class Engine:
         if HOW.get("uses_all"):
             side = "bw"[len(self.position.partition(" moves ")[2].split()) % 2]
             think_ms = sum(int(clock.get(key, 0)) for key in (f"{side}time", f"{side}inc", "byoyomi"))
+        worked = time.process_time() + HOW.get("work_ms", 0) / 1000
+        while time.process_time() < worked:
+            pass
         time.sleep(max(0, think_ms / 1000 - (time.monotonic() - began)))
         score = HOW.get("score", round(self.elo) + len(self.position) % 7)
         if "black_score" in HOW:
