@@ -5,6 +5,7 @@
 The second run gives the engines so much hash that a slot can keep only four.
 """
 
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def main() -> None:
             snapshots = project.snapshots({str(step): 50 - 0.8 * (step - 11) ** 2 + step / 99 for step in range(20)})
             engines = {"base": mock(resigns=0.3), "new": {"extends": "base", "snapshots": snapshots}}
             project.write(engines, mode="peak", games=2000, hash=hash_mb)
-            project.start("run", "--slots", SLOTS).communicate()
+            assert project.start("run", "--slots", SLOTS, stdout=subprocess.DEVNULL, stderr=None).wait() == 0
             loads, games = len(project.dialogues()), project.count()
             print(f"{label}: {loads} loads, {games:,} games, {2 * loads / (2 * loads + 10 * games):.2%} of slot time")
 

@@ -62,7 +62,7 @@ def _read_moves(openings: Sequence[Opening], count: int) -> tuple[Array, Array, 
     text = "".join([f"{opening.moves} " for opening in openings if opening.moves]).replace("+ ", "+").encode("ascii")
     require(len(text) == 5 * count)
     moves = np.frombuffer(text, np.dtype([("origin", "<u2"), ("target", "<u2"), ("end", "u1")]))
-    origins, targets = _CELL_OF.take(moves["origin"]), _CELL_OF.take(moves["target"])
+    origins, targets = (_CELL_OF.take(moves[end].astype(np.uint16)) for end in ("origin", "target"))
     promotions = moves["end"] == ord("+")
     require((origins > 0) & (targets >= FIRST) & (promotions | (moves["end"] == ord(" "))))
     return origins.astype(np.intp), targets.astype(np.intp), promotions
