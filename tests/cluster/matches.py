@@ -12,18 +12,18 @@ from tests.support.project import MOCK
 _LAUNCHER = f"""#!/bin/sh
 [ -e "$HOME/broken" ] && {{ echo Illegal instruction >&2; exit 132; }}
 [ -e "$HOME/crashes" ] && set -- '{{"faults": ["crash"]}}'
-[ -n "$NOTES" ] && {{ env | sort; grep '^Sig[BI]' /proc/self/status; cat /proc/self/oom_score_adj; nice; }} >"$NOTES"
+[ -n "$NOTES" ] && echo "$(env; grep '^Sig[BI]' /proc/self/status; grep -H . /proc/self/oom_score_adj; nice)" >>"$NOTES"
 exec '{sys.executable}' "$(dirname "$0")/mock_engine.py" "$@"
 """
 
 
-def write_gauntlet(project, games, *, time="n1000", tables=None, env=None, **how):
+def write_gauntlet(project, games, *, time="n1000", tables=None, env=None, gpus=None, **how):
     engine = project.folder / "engine"
     engine.mkdir(exist_ok=True)
     shutil.copy(MOCK, engine)
     (engine / "launch").write_text(_LAUNCHER)
     (engine / "launch").chmod(0o755)
-    base = {"command": ["engine/launch", json.dumps(how)], "env": env}
+    base = {"command": ["engine/launch", json.dumps(how)], "env": env, "gpus": gpus}
     new = {"extends": "base", "snapshots": project.snapshots({"1": 50, "2": 100})}
     project.write({"base": base, "new": new}, tables, games=games, time=time)
 

@@ -23,7 +23,7 @@ _ADDRESS = re.compile(r'inet_addr\("([^"]+)"\)|inet_pton\(AF_INET6, "([^"]+)"')
 def project(tmp_path):
     machine = Machine(tmp_path / "home")
     with tempfile.TemporaryDirectory(dir="/tmp") as temp:
-        machine.env |= {"TMPDIR": temp, "MPLCONFIGDIR": str(tmp_path / "matplotlib")}
+        machine.env["TMPDIR"] = temp
         project = ProjectOn(machine, tmp_path / "project")
         yield project
         project.close()
@@ -60,13 +60,15 @@ def test_it_plays_as_local_slots_do_and_touches_only_loopback(project, tmp_path)
     notes = tmp_path / "notes"
     write_gauntlet(project, 12, env={"NOTES": str(notes)})
     project.run("--slots", 1)
-    local_games, local_start = played(project), notes.read_text()
-    shutil.rmtree(project.out)
+    local_games, local_start = played(project), set(notes.read_text().splitlines())
+    notes.unlink()
+    for folder in (project.out, *project.machine.home.iterdir()):
+        shutil.rmtree(folder)
 
     project.arena("run", "--ray", "local", "--slots", 1, under=strace(tmp_path / "log"))
 
     assert played(project) == local_games and len(local_games) == 24
-    assert notes.read_text() == local_start
+    assert set(notes.read_text().splitlines()) == local_start
     assert addresses(tmp_path / "log") and not beyond_loopback(tmp_path / "log")
     assert not leftovers(project.machine)
 

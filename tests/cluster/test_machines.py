@@ -96,13 +96,13 @@ def test_unequal_nodes_are_excluded_named_scaled_and_set_aside(network, tmp_path
     assert pairs_by_host(project)["slow"] == before["slow"]
 
 
-def test_a_failure_is_blamed_on_the_node_or_on_the_player_and_costs_no_game(network):
+def test_a_failure_is_blamed_on_the_node_or_on_the_player_and_costs_no_game(network, tmp_path):
     project = ProjectOn(network.node(0), network.secret / "project")
     crashing = network.add()
     (crashing.home / "crashes").touch()
-    network.start_ray(crashing, 1)
-    sound = network.node(1)
-    write_gauntlet(project, 2000, think_ms=20)
+    network.start_ray(crashing, 1, "--num-gpus=1")
+    sound = network.node(2, "--num-gpus=1", CUDA_VISIBLE_DEVICES="3", OF_THE_NODE="yes")
+    write_gauntlet(project, 2000, env={"NOTES": str(tmp_path / "notes")}, gpus=1, think_ms=20)
     # The one snapshot loads nowhere. The other players get no sample search, so their crashes come in games.
     (project.folder / "evalsave" / "2" / "elo").write_text("unreadable")
     project.config.write_text(project.config.read_text().replace("evalsave/*", "evalsave/2"))
@@ -117,6 +117,9 @@ def test_a_failure_is_blamed_on_the_node_or_on_the_player_and_costs_no_game(netw
     assert re.search(f"{crashing.name} is excluded.*sample position", said) and said.count("is excluded") == 1
     assert re.search(r"new\S* is disabled", said) and said.count("is disabled") == 1
     assert pairs_by_host(project).keys() == {sound.name} and {game[-1] for game in played(project)} == {"resign"}
+    started_with = (tmp_path / "notes").read_text().splitlines()
+    assert {"CUDA_VISIBLE_DEVICES=3", "OF_THE_NODE=yes"} <= set(started_with)
+    assert not [line for line in started_with if line.startswith("RAY_")]
 
 
 def test_two_runs_share_a_cluster_and_outlive_its_head(network):

@@ -41,7 +41,9 @@ class Machine:
         self._holder, self._init = _hold("--uts")
         self.home = home
         home.mkdir()
-        kept = {name: value for name, value in os.environ.items() if not name.startswith(("RAY_", "XDG_", "ARENA_"))}
+        kept = {
+            name: value for name, value in os.environ.items() if not name.startswith(("RAY_", "XDG_", "MPL", "ARENA_"))
+        }
         self.env = {name: value for name, value in kept.items() if not name.lower().endswith("_proxy")}
         self.env["HOME"] = str(home)
 

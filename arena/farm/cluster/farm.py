@@ -4,6 +4,7 @@ Ray's driver lives in a process of its own, the bridge. Ray reads its settings o
 its process when the head is lost; none of that may happen to the process that holds the results.
 """
 
+import math
 import os
 import pickle
 import queue
@@ -15,6 +16,7 @@ import tempfile
 import threading
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from time import monotonic, sleep
 
 from arena.config.values import Conditions, Player, SlotSettings
@@ -92,6 +94,8 @@ class RayFarm:
     ) -> None:
         """Begin to connect; `poll` raises what goes wrong. `local_slots` is the size of an embedded Ray."""
         local_slots = local_slots or max(1, len(usable_cores()) // settings.threads)
+        if settings.gpus > 1:  # Ray reserves part of one card, or whole cards
+            settings = replace(settings, gpus=math.ceil(settings.gpus))
         environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_AUTH_")}
         self._plan = Plan(checked_address(address), settings, baseline, conditions, local_slots, environment)
         self._wanted = 0
