@@ -155,7 +155,7 @@ class Link:
             else:
                 self._listener.asked(self, aside)
         calls = self._calls
-        if count and not self._parcels:
+        if count and self.unanswered and not self._parcels:
             self._agenda.later(_LINGER_S, lambda: self._resume() if calls == self._calls else None)
         else:
             self._resume()
