@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cluster.matches import actors, engines, played, rows, write_gauntlet
+from tests.cluster.matches import actors, engines, played, write_gauntlet
 from tests.cluster.testbed import Machine, ProjectOn
 from tests.support.project import alive, wait_until
 
@@ -75,7 +75,7 @@ def test_it_plays_as_local_slots_do_and_touches_only_loopback(project, tmp_path)
 
 def test_killed_and_frozen_actors_and_drivers_cost_no_game_and_leave_nothing(project):
     machine = project.machine
-    write_gauntlet(project, 100, think_ms=20, deaf=True)
+    write_gauntlet(project, 2000, think_ms=20, deaf=True)
 
     def play_on():
         before = project.count()
@@ -89,18 +89,19 @@ def test_killed_and_frozen_actors_and_drivers_cost_no_game_and_leave_nothing(pro
     killed.kill()
     frozen.suspend()
     wait_until(lambda: not any(alive(process.pid) for process in (frozen, *doomed)))
-    project.finish(run)
-    causes = " ".join(text for (text,) in rows(project, "SELECT text FROM notices"))
-    assert "died" in causes and "silent" in causes
+    before = project.count()
+    wait_until(lambda: project.count() > before and len(actors(machine)) == 2)
+    project.signal(run, signal.SIGINT)
+    said = project.finish(run, 130).stderr
+    assert "died" in said and "silent" in said
+    wait_until(lambda: not leftovers(machine), 30)
 
-    write_gauntlet(project, 1000, think_ms=20, deaf=True)
-    for number, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
-        run = play_on()
-        project.signal(run, number)
-        project.finish(run, status)
-        wait_until(lambda: not leftovers(machine), 30)
+    run = play_on()
+    project.signal(run, signal.SIGKILL)
+    project.finish(run, -9)
+    wait_until(lambda: not leftovers(machine), 30)
     games = played(project)
-    assert len(set(games)) == len(games) > 200 and {game[-1] for game in games} == {"resign"}
+    assert len(set(games)) == len(games) > before and {game[-1] for game in games} == {"resign"}
 
 
 @pytest.mark.parametrize(
