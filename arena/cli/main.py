@@ -1,5 +1,6 @@
 """Joins the commands, and turns errors into messages and exit statuses."""
 
+import signal
 import sys
 from typing import Annotated
 
@@ -32,6 +33,8 @@ def _options(
 
 
 def main() -> None:
+    # A script's `arena run &` would inherit an ignored SIGINT, and could then not be stopped cleanly.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         # Windows gives a pipe or file the local code page, which cannot hold every name.
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

@@ -36,6 +36,10 @@ class Config:
         return self.document.path.absolute().parent
 
     @property
+    def default_out(self) -> Path:
+        return Path("results", self.document.path.stem)
+
+    @property
     def public_text(self) -> str:
         """The file without the values of `env`, which may be secrets: reports quote it, and get published."""
         text = self.document.text

@@ -1,15 +1,19 @@
 """`arena.check`: everything that a run does before its first game."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 from arena.config.identity import Library
 from arena.config.load import load_config
+from arena.errors import ArenaError
 from arena.farm.messages import Probed, Unplayable
 from arena.runner.capacity import Estimate, check_slots
 from arena.runner.session import open_session
 from arena.runner.voice import Voice
+from arena.store.database import reading
+from arena.store.journal import known_contents
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,9 @@ def check(
     players = settings.players()
     settings.check_field(players, watch=False)
     voice = Voice(quiet=quiet)
-    with open_session(settings, players, Library({}), voice, slots=slots, ray=ray, times_search=True) as session:
+    with open_session(
+        settings, players, _library(settings.default_out), voice, slots=slots, ray=ray, times_search=True
+    ) as session:
         ready = {player.name: outcome for player, outcome in session.checked if isinstance(outcome, Probed)}
         disabled = {
             player.name: outcome.cause for player, outcome in session.checked if isinstance(outcome, Unplayable)
@@ -56,3 +62,10 @@ def check(
         uncapped = settings.match.mode == "sprt" and not settings.match.games
         each = None if uncapped else settings.pairings(len(ready)) * (settings.games + settings.games % 2)
         return Check(ready, disabled, voice.warnings, session.estimate([each] * len(settings.controls)))
+
+
+def _library(folder: Path) -> Library:
+    """Start from the digests that an earlier run has stored, if there is one."""
+    with suppress(ArenaError), reading(folder) as db:
+        return Library(known_contents(db))
+    return Library({})

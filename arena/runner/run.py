@@ -49,7 +49,7 @@ def run(
     settings = load_config(Path(config), games=games, time=time)
     players = settings.players(may_be_absent=watch)
     settings.check_field(players, watch=watch)
-    folder = Path(out) if out is not None else Path("results", Path(config).stem)
+    folder = Path(out) if out is not None else settings.default_out
     overrides = {"games": games, "time": time, "slots": slots, "ray": bool(ray), "watch": watch}
     loop: Loop | None = None
     with writing(folder) as db:

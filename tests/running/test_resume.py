@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import arena
+from arena.config import content
 from arena.records import FAULTS
 from tests.support.project import mock, wait_until
 
@@ -98,6 +99,18 @@ def test_a_changed_setting_starts_a_separate_series_and_can_be_undone(project, s
         project.write(engines, **settings)
         arena.run(project.config, out=project.out, quiet=True)
     assert totals(project) == {("b", "a"): 4, ("b~2", "a~2"): 2}
+
+
+def test_unchanged_files_are_not_hashed_again(project, monkeypatch):
+    project.write({"base": mock(), "new": mock() | {"snapshots": project.snapshots({"0": 10})}})
+    monkeypatch.chdir(project.folder)
+    arena.run(quiet=True)
+    project.snapshots({"1": 20})
+    hashed = []
+    monkeypatch.setattr(content, "file_digest", lambda file: hashed.append(file.parent.name) or "digest")
+    arena.check(quiet=True)
+    arena.run(quiet=True)
+    assert hashed == ["1", "1"]
 
 
 def test_moving_the_folder_or_reordering_the_engines_changes_nothing(project):
