@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/arena run
 
 test: .venv/installed
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -93,7 +93,7 @@ def test_one_slow_pair_does_not_hold_up_the_rest(project):
 
 
 def test_progress_is_a_table_in_a_terminal(project):
-    project.write({"base": mock(think_ms=20), "[red]new": mock(elo=5)}, games=20)
+    project.write({"base": mock(think_ms=60), "[red]new": mock(elo=5)}, games=20)
     project.env |= {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
     terminal, other_end = pty.openpty()
     process = project.start("run", stderr=other_end)
