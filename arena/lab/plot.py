@@ -76,4 +76,8 @@ def _rates(axes: Axes, trials: pd.DataFrame, colours: dict[str, str]) -> None:
         axes.plot(rows["rate"], rows["loss"], color=colours[str(arm)], marker="o", label=str(arm))
     _logarithmic(axes, "Rate")
     axes.set_ylabel("Final loss on the tuning set")
+    # A rate that blows up would flatten the rest, so its line may leave the plot.
+    least = trials["loss"].min()
+    if reach := trials["loss"].quantile(0.75) - least:
+        axes.set_ylim(least - reach / 4, least + 3 * reach)
     axes.legend()

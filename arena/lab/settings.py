@@ -15,14 +15,14 @@ from arena.lab.loss import ELMO_LAMBDA
 
 OPTIMIZERS: dict[str, tuple[Callable[..., optimizers.Optimizer], float]] = {
     "adagrad": (optimizers.AdaGrad, 30),
-    "sgd": (optimizers.sgd, 1000),
-    "momentum": (optimizers.momentum, 1000),
-    "nesterov": (optimizers.nesterov, 1000),
-    "qhm": (optimizers.QHM, 1000),
-    "adam": (optimizers.adam, 3),
-    "rmsprop": (optimizers.rmsprop, 3),
-    "nadam": (optimizers.nadam, 3),
-    "qhadam": (optimizers.QHAdam, 3),
+    "sgd": (optimizers.sgd, 3000),
+    "momentum": (optimizers.momentum, 3000),
+    "nesterov": (optimizers.nesterov, 3000),
+    "qhm": (optimizers.QHM, 3000),
+    "adam": (optimizers.adam, 10),
+    "rmsprop": (optimizers.rmsprop, 10),
+    "nadam": (optimizers.nadam, 10),
+    "qhadam": (optimizers.QHAdam, 10),
 }
 """How to make each optimizer, and its default rate."""
 
