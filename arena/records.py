@@ -84,7 +84,7 @@ class Audit(NamedTuple):
     """Search time spent after the call."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Game:
     black: str
     white: str

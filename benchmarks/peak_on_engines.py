@@ -19,7 +19,7 @@ CONFIG = """[match]
 mode = "{mode}"
 seed = {seed}
 time = "d1"
-games = 2000
+games = 1000
 [engines.start]
 command = "arena-engine"
 [engines.learned]

@@ -13,7 +13,7 @@ MAX_FILES = 10_000
 _BY_PRODUCTS = (".serialized", "__pycache__", ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Content:
     """A file or folder as it was when it was read."""
 

@@ -12,7 +12,7 @@ _MOST_CONTROLS = 100
 _EXAMPLES = "Write b3000 (byoyomi), t300000 (main time), i3000 (increment), r300 (rtime), all in ms; d8; or n100000"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Limit:
     """What one player may spend. Zero means that a part is absent."""
 
@@ -45,7 +45,7 @@ class Limit:
         return replace(self, main_ms=main, byoyomi_ms=byoyomi, increment_ms=increment, rtime_ms=rtime)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TimeControl:
     token: str
     player: Limit

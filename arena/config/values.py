@@ -1,4 +1,7 @@
-"""The frozen values that a slot needs in order to play. Nothing here imports a heavy library."""
+"""The frozen values that a slot needs in order to play. Nothing here imports a heavy library.
+
+They travel with every pair, and `slots=True` would make them several times slower to pickle.
+"""
 
 from dataclasses import dataclass, field
 
@@ -14,7 +17,7 @@ THREAD_OPTIONS = ("Threads", "Thread", "UCT_Threads")
 HASH_OPTIONS = ("USI_Hash", "Hash")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Player:
     name: str
     command: tuple[str, ...]
@@ -43,7 +46,7 @@ class Player:
     """Equal for two players only when they are the same in all but name, limit and where their files lie."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Adjudication:
     """A threshold of None turns that kind of call off."""
 
@@ -56,7 +59,7 @@ class Adjudication:
     audit: float = 0.1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Conditions:
     """The settings that bear on a game's result, beside its players and opening."""
 
@@ -69,7 +72,7 @@ class Conditions:
     """When set, each host of a Ray farm scales its clocks by this over the baseline's speed there."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SlotSettings:
     """How slots work. None of this bears on a result."""
 

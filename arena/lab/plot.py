@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
-from arena.report.plots import COLOURS, GREY, HEIGHT_IN, WIDTH_IN, _styled
+from arena.report.plots import COLOURS, GREY, HEIGHT_IN, WIDTH_IN, styled
 
 
 def draw(title: str, checkpoints: pd.DataFrame, matches: pd.DataFrame, trials: pd.DataFrame, path: Path) -> None:
     colours = {arm: COLOURS[index % len(COLOURS)] for index, arm in enumerate(checkpoints["arm"].unique())}
     curves = checkpoints["snapshot"].nunique() > 2
-    with _styled():
+    with styled():
         figure = Figure(figsize=(WIDTH_IN, HEIGHT_IN), layout="constrained")
         figure.suptitle(title)
         left, right = figure.subplots(1, 2)

@@ -43,7 +43,7 @@ _STYLE: dict[Any, Any] = {
 
 def draw_plots(runs: Sequence[Run]) -> dict[str, Figure]:
     drawn = {}
-    with _styled():
+    with styled():
         if snapshots := curves.by_snapshot(runs):
             drawn["Strength by snapshot"] = _by_snapshot(snapshots)
         if len(players := curves.by_player(runs)) > 1:
@@ -60,13 +60,13 @@ def draw_plots(runs: Sequence[Run]) -> dict[str, Figure]:
 def as_svg(figure: Figure) -> bytes:
     """Return a plot with its letters as outlines, so that a reader needs no Japanese font."""
     stream = io.BytesIO()
-    with _styled():
+    with styled():
         figure.savefig(stream, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return stream.getvalue()
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
     with matplotlib.rc_context(), warnings.catch_warnings():
         import matplotlib_fontja  # noqa: F401 - registers IPAexGothic
 
