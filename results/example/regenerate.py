@@ -1,4 +1,4 @@
-"""Plays the example gauntlet at a node limit, and writes its report here. Chromium, if installed, takes its picture."""
+"""Plays the example gauntlet at depth 1, and writes its report here. Chromium, if installed, takes its picture."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ HERE = Path(__file__).absolute().parent
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        results = arena.run(arena.init(scratch), out=Path(scratch, "example"), games=400, time="n200")
+        results = arena.run(arena.init(scratch), out=Path(scratch, "example"), games=400, time="d1")
         for name, format in (("README.md", "markdown"), ("report.html", "html")):
             text = results.render(format).replace(scratch + os.sep, "")
             (HERE / name).write_text(text, encoding="utf-8", newline="\n")
