@@ -13,11 +13,11 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-import cshogi
 import harnesses
 from harnesses import Match, seconds
 
 from arena.config.identity import LAB
+from arena.shogi.referee import Referee
 
 FAIR = {
     "Threads": "1",
@@ -35,11 +35,8 @@ def write_books(match: Match) -> None:
     assert match.lines
     lines = (LAB / "data" / "openings.sfen").read_text(encoding="utf-8").splitlines()
     lines = [line for line in lines if line.startswith("startpos")][: match.games // 2]
-    board = cshogi.Board()
     match.lines.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-    match.sfens.write_text(
-        "".join(f"{board.set_position(line) and board.sfen()}\n" for line in lines), encoding="utf-8"
-    )
+    match.sfens.write_text("".join(f"{Referee(line).board.sfen()}\n" for line in lines), encoding="utf-8")
 
 
 def search_share(match: Match) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from time import monotonic
+from time import monotonic, sleep
 from typing import NamedTuple
 
 from arena.errors import ArenaError
@@ -15,6 +15,9 @@ _MOST_LOSSES = 20
 _QUEUED_S = 0.1
 _SHORT_PAIR_S = 5
 _DEEPEST = 16
+# Pairs of a few milliseconds are gathered for a moment, since waking and committing for each would slow them.
+_GATHERING_DEPTH = 8
+_GATHERING_S = 0.02
 
 
 @dataclass(slots=True, eq=False)
@@ -83,6 +86,8 @@ class Dispatcher:
                     del self._hungry[number]
 
     def collect(self, timeout_s: float) -> list[Outcome]:
+        if self._depth >= _GATHERING_DEPTH:
+            sleep(_GATHERING_S)
         outcomes = []
         for event in self.farm.poll(timeout_s):
             match event:

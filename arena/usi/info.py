@@ -6,7 +6,7 @@ from arena.records import MATE, MATE_THRESHOLD, NO_SCORE
 
 # The fields come in any order. A move list or free text runs to the end of the line, so nothing is read beyond it.
 _FIELDS = re.compile(
-    rb"""\s*info(?:\ ++(?:
+    rb"""[ \t]*+info(?:\ ++(?:
           depth\ +(\d{1,4})\b
         | nodes\ +(\d{1,15})\b
         | score\ +(?:cp\ +([-+]?\d{1,15})|mate\ +([-+]\d{0,4}|\d{1,4}))
@@ -44,10 +44,10 @@ def last_report(text: bytes, end: int) -> tuple[int, int, int]:
     `text` begins with a line end. Reading backward makes the cost independent of how much the engine prints.
     """
     last_depth = last_nodes = 0
+    end = text.rfind(b"\n", 0, end)
     while (end := text.rfind(b"\n", 0, end)) >= 0:
-        score, depth, nodes = read_line(text, text.rfind(b"\n", 0, end) + 1)
-        last_nodes = last_nodes or nodes
+        score, depth, nodes = read_line(text, end + 1)
         if score != NO_SCORE:
-            return score, depth or last_depth, last_nodes
-        last_depth = last_depth or depth
+            return score, depth or last_depth, last_nodes or nodes
+        last_depth, last_nodes = last_depth or depth, last_nodes or nodes
     return NO_SCORE, last_depth, last_nodes

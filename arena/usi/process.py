@@ -13,7 +13,8 @@ from pathlib import Path
 
 import psutil
 
-SLICE_S = 0.02
+_SLICE_MS = 20
+SLICE_S = _SLICE_MS / 1000
 _CHUNK_BYTES = 65536
 _STDERR_BYTES = 4096
 _GRACE_S = 0.5
@@ -48,7 +49,7 @@ class Process:
         except (BrokenPipeError, BlockingIOError):
             pass
 
-    def receive(self, wait_ms: float = SLICE_S * 1000) -> bytes | None:
+    def receive(self, wait_ms: int = _SLICE_MS) -> bytes | None:
         """Return what it has written: None when it is silent for `wait_ms`, and b"" at the end of its output."""
         return os.read(self._output_fd, _CHUNK_BYTES) if self._poll(wait_ms) else None
 
@@ -118,7 +119,7 @@ class ThreadedProcess(Process):
     def send(self, data: bytes) -> None:
         self._commands.put(data)
 
-    def receive(self, wait_ms: float = SLICE_S * 1000) -> bytes | None:
+    def receive(self, wait_ms: int = _SLICE_MS) -> bytes | None:
         try:
             return self._chunks.get(timeout=wait_ms / 1000)
         except queue.Empty:
