@@ -70,7 +70,9 @@ def add_peer_arguments(parser: argparse.ArgumentParser) -> None:
 def optional_peers(arguments: argparse.Namespace) -> dict[str, Harness]:
     def shogiarena(match: Match) -> list[object]:
         options = json.dumps({"Threads": 1} | match.options)
-        limit = f"{{byoyomi_ms: {match.byoyomi_ms}}}" if match.byoyomi_ms else f"{{node_limit: {match.nodes}}}"
+        limit = (
+            f"{{time_ms: 0, byoyomi_ms: {match.byoyomi_ms}}}" if match.byoyomi_ms else f"{{node_limit: {match.nodes}}}"
+        )
         settings = [f"SA_VENV={arguments.shogiarena}", f"TMPDIR={match.folder}", f"OPTIONS={options}", f"LIMIT={limit}"]
         return ["env", *settings, REPLAY / "shogiarena-match", match.engine, match.engine, match.games, match.sfens]
 
