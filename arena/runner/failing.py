@@ -9,6 +9,15 @@ WINDOW = 40
 _BREAKDOWNS = (Reason.CRASH, Reason.HANG, Reason.TIME)
 
 
+def loser_and_winner(game: Game) -> tuple[str, str]:
+    """For a draw, the order means nothing."""
+    return (game.white, game.black) if game.winner is Side.BLACK else (game.black, game.white)
+
+
+def fault_summary(game: Game) -> str:
+    return game.detail.partition("\n")[0]
+
+
 class FailureWatch:
     """A player fails by losing IN_A_ROW games by fault, or half of its last WINDOW by crash, hang or time."""
 
@@ -18,7 +27,7 @@ class FailureWatch:
 
     def failing(self, game: Game) -> tuple[str, str] | None:
         """Take a game, and return a player that must stop, with the reason."""
-        loser, winner = (game.white, game.black) if game.winner is Side.BLACK else (game.black, game.white)
+        loser, winner = loser_and_winner(game)
         self._breakdowns[winner].append(False)
         self._breakdowns[loser].append(game.reason in _BREAKDOWNS)
         if game.reason not in FAULTS:
@@ -26,7 +35,7 @@ class FailureWatch:
             return None
         self._streaks[winner] = 0
         self._streaks[loser] += 1
-        last = f"the last by {game.reason} ({game.detail.partition(chr(10))[0]})"
+        last = f"the last by {game.reason} ({fault_summary(game)})"
         if self._streaks[loser] >= IN_A_ROW:
             return loser, f"it lost {IN_A_ROW} games in a row by fault, {last}"
         if 2 * (count := sum(self._breakdowns[loser])) >= WINDOW:

@@ -9,7 +9,7 @@ from arena.errors import ArenaError
 from arena.farm.messages import Overloaded, Play, Played, Unplayable
 from arena.records import FAULTS
 from arena.runner.dispatch import Job, Outcome
-from arena.runner.failing import FailureWatch
+from arena.runner.failing import FailureWatch, fault_summary, loser_and_winner
 from arena.runner.pacer import Pacer
 from arena.runner.preflight import Checked
 from arena.runner.progress import Progress
@@ -115,10 +115,10 @@ class Loop:
             voice.replay(cause)
         for game in played.games:
             if game.reason in FAULTS:
-                kind = (game.black if game.winner else game.white, game.reason)
+                kind = (loser_and_winner(game)[0], game.reason)
                 self._faults[kind] += 1
                 if self._faults[kind] == 1:
-                    voice.say(f"fault: a game was lost by {game.reason}. {game.detail.partition(chr(10))[0]}")
+                    voice.say(f"fault: a game was lost by {game.reason}. {fault_summary(game)}")
             if failing := self._failures.failing(game):
                 self._withdraw(*failing, at_fault=True)
 

@@ -25,9 +25,6 @@ class Agenda:
     def command(self, commands: list[Command]) -> None:
         self._due.put(commands)
 
-    def soon(self, chore: _Chore) -> None:
-        self._due.put(chore)
-
     def when_done(self, future: "Future[_Value]", take: "Callable[[Future[_Value]], object]") -> None:
         future.add_done_callback(lambda done: self._due.put(lambda: take(done)))
 
