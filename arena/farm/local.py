@@ -2,69 +2,22 @@
 
 import itertools
 import os
-import pickle
 import queue
 import signal
 import socket
-import subprocess
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from typing import Any
-
-import psutil
 
 from arena.config.values import SlotSettings
 from arena.errors import ArenaError
 from arena.farm.machine import free_memory_mb, usable_cores
-from arena.farm.messages import Answered, Event, Host, Joined, Lost, Task
+from arena.farm.messages import Answered, Event, Host, Joined, Lost, Reply, Task
+from arena.farm.pipes import Child
 
 _CLOSE_TIMEOUT_S = 5
-
-
-class _Worker:
-    """A slot's process. It leads a process group, so that Ctrl-C reaches no engine and one signal ends them all."""
-
-    def __init__(self, slot: int, events: "queue.SimpleQueue[Event]") -> None:
-        command = [sys.executable, "-P", "-m", "arena.farm.worker"]
-        pipe = subprocess.PIPE
-        if sys.platform == "win32":
-            flags = subprocess.CREATE_NEW_PROCESS_GROUP
-            self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, creationflags=flags)
-        else:
-            self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, process_group=0)
-        threading.Thread(target=self._listen, args=(slot, events), daemon=True).start()
-
-    def send(self, message: object) -> None:
-        assert self.process.stdin
-        with suppress(OSError):  # its death is reported by the listener
-            self.process.stdin.write(pickle.dumps(message))
-            self.process.stdin.flush()
-
-    def signal_group(self, name: str) -> None:
-        if sys.platform != "win32":
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.process.pid, signal.Signals[name])
-
-    def ask_to_end(self) -> None:
-        assert self.process.stdin
-        with suppress(OSError):
-            self.process.stdin.close()
-
-    def end(self) -> None:
-        self.ask_to_end()
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(_CLOSE_TIMEOUT_S)
-        self.signal_group("SIGKILL")
-        self.process.kill()
-        self.process.wait()
-
-    def _listen(self, slot: int, events: "queue.SimpleQueue[Event]") -> None:
-        assert self.process.stdout
-        with self.process.stdout as replies, suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                events.put(Answered(slot, pickle.load(replies)))
-        events.put(Lost(slot, "its process ended"))
 
 
 class LocalFarm:
@@ -75,7 +28,7 @@ class LocalFarm:
         self._host = Host(socket.gethostname())
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self._numbers = itertools.count()
-        self._workers: dict[int, _Worker] = {}
+        self._workers: dict[int, Child] = {}
         self._places: dict[int, int] = {}
         self._wanted = 0
         self._usual_ctrl_z: Any = None
@@ -129,21 +82,23 @@ class LocalFarm:
     def _open(self) -> None:
         slot = next(self._numbers)
         try:
-            worker = self._workers[slot] = _Worker(slot, self._events)
+            worker = self._workers[slot] = Child(["arena.farm.worker"], partial(self._hear, slot))
         except OSError as error:
             raise ArenaError(f"slot {len(self._workers) + 1} cannot start: {error}. Give fewer --slots.") from error
         threads = self._settings.threads
         place = self._places[slot] = min(set(range(len(self._workers))) - set(self._places.values()))
-        if self._settings.pin and sys.platform != "darwin":
-            cores = {self._cores[(place * threads + offset) % len(self._cores)] for offset in range(threads)}
-            psutil.Process(worker.process.pid).cpu_affinity(list(cores))
+        cores = {self._cores[(place * threads + offset) % len(self._cores)] for offset in range(threads)}
         # Half of the memory stays free for a learner and for the file cache.
-        worker.send((self._settings, self._free_mb / 2 / max(self._wanted, len(self._cores) // threads)))
+        budget_mb = self._free_mb / 2 / max(self._wanted, len(self._cores) // threads)
+        worker.send((self._settings, budget_mb, list(cores) if self._settings.pin else None))
         self._events.put(Joined(slot, self._host))
+
+    def _hear(self, slot: int, reply: Reply | None) -> None:
+        self._events.put(Lost(slot, "its process ended") if reply is None else Answered(slot, reply))
 
     def _drop(self, slot: int) -> None:
         del self._places[slot]
-        self._workers.pop(slot).end()
+        self._workers.pop(slot).end(_CLOSE_TIMEOUT_S)
 
     def _suspend(self, *_: object) -> None:
         """Pass Ctrl-Z on to the slots, which the terminal does not reach."""

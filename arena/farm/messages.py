@@ -78,6 +78,13 @@ class Unplayable(NamedTuple):
     cause: str
 
 
+class UnplayableError(Exception):
+    """Carries that reply out of a task."""
+
+    def __init__(self, reply: Unplayable) -> None:
+        self.reply = reply
+
+
 class Overloaded(NamedTuple):
     """Every attempt at a pair was spoilt by stalls of the host."""
 

@@ -1,6 +1,7 @@
 """A slot: does one task at a time on its own engines. Local processes and Ray actors both run this."""
 
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from time import perf_counter
@@ -10,7 +11,7 @@ import cshogi
 
 from arena.config.timing import Limit
 from arena.config.values import Conditions, Player, SlotSettings
-from arena.farm.messages import Overloaded, Play, Played, Probe, Probed, Reply, Task, Unplayable
+from arena.farm.messages import Overloaded, Play, Played, Probe, Probed, Reply, Task, Unplayable, UnplayableError
 from arena.farm.pool import EnginePool, Wanted
 from arena.farm.samples import sample, sample_by_nodes, time_search
 from arena.game.play import play_game
@@ -29,9 +30,16 @@ class SlotClosedError(Exception):
     """The slot was closed during a task, whose outcome therefore means nothing."""
 
 
-class _UnplayableError(Exception):
-    def __init__(self, reply: Unplayable) -> None:
-        self.reply = reply
+def serve(tasks: Iterable[Task], handle: Callable[[Task], Reply], deliver: Callable[[Reply | Exception], None]) -> None:
+    """Answer each task until the slot is closed. The driver raises an error that it is sent, such as a full disk."""
+    for task in tasks:
+        try:
+            deliver(handle(task))
+        except SlotClosedError:
+            return
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            deliver(error)
 
 
 class Slot:
@@ -44,7 +52,7 @@ class Slot:
         reply: Reply
         try:
             reply = self._twice(task.player, lambda: self._probe(task)) if isinstance(task, Probe) else self._play(task)
-        except _UnplayableError as error:
+        except UnplayableError as error:
             reply = error.reply
         if self._pool.closed:
             raise SlotClosedError
@@ -71,7 +79,7 @@ class Slot:
                     raise
                 return setup()
         except SetupError as error:
-            raise _UnplayableError(Unplayable(player.name, error.stage, str(error))) from error
+            raise UnplayableError(Unplayable(player.name, error.stage, str(error))) from error
 
     def _probe(self, task: Probe) -> Probed:
         player = task.player

@@ -18,8 +18,9 @@ from arena.config.values import Player, SlotSettings
 from arena.farm.cluster import beside
 from arena.farm.cluster.cache import CHUNK_BYTES
 from arena.farm.cluster.depot import Depot
-from arena.farm.cluster.lodging import Lodging, NoLodgingError
+from arena.farm.cluster.lodging import Lodging
 from arena.farm.cluster.wire import Admission, AskPieces
+from arena.farm.messages import UnplayableError
 
 KB = 1024
 
@@ -147,7 +148,7 @@ def test_a_snapshot_that_changed_on_the_driver_is_refused(farm, change, in_trans
         farm.before_piece = lambda: change(net(player))
     else:
         change(net(player))
-    with pytest.raises(NoLodgingError) as refusal:
+    with pytest.raises(UnplayableError) as refusal:
         farm.slot().settle(player)
     assert refusal.value.reply.stage == "changed" and not (farm.cache / "incoming").exists()
 
@@ -180,7 +181,7 @@ def test_the_python_of_a_script_is_the_nodes_own(farm):
 
 def test_a_malformed_list_of_own_engines_is_explained(farm, monkeypatch):
     monkeypatch.setenv("ARENA_ENGINES", "/opt/engine")
-    with pytest.raises(NoLodgingError) as refusal:
+    with pytest.raises(UnplayableError) as refusal:
         farm.slot().settle(farm.player("1"))
     assert "ENGINE=/absolute/path" in refusal.value.reply.cause
 

@@ -1,9 +1,7 @@
-"""The process of Ray's driver: pickled commands on standard input, pickled reports on standard output."""
+"""The process of Ray's driver. It is sent a plan and then commands, and sends back reports."""
 
 import os
-import pickle
 import shutil
-import signal
 import sys
 import threading
 import time
@@ -16,6 +14,7 @@ import psutil
 from arena.errors import ArenaError
 from arena.farm.cluster.agenda import Agenda
 from arena.farm.cluster.wire import Connected, Failed, Plan, Report
+from arena.farm.pipes import Parent
 
 _FAREWELL_S = 5
 
@@ -23,20 +22,20 @@ _FAREWELL_S = 5
 class _Bridge:
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        self._farm = Parent()
+        self._messages = self._farm.messages()
         self._agenda = Agenda()
         self._connected = False
         self._leaving = threading.Lock()
 
     def run(self) -> NoReturn:
         try:
-            plan = pickle.load(sys.stdin.buffer)
+            plan = next(self._messages)
             threading.Thread(target=self._listen, daemon=True).start()
             self._serve(plan)
         except Exception as error:
             plain = error if isinstance(error, ArenaError) else RuntimeError(traceback.format_exc())
-            self._report([Failed(plain, may_pass=not self._connected or isinstance(error, ConnectionError))])
+            self._farm.send([Failed(plain, may_pass=not self._connected or isinstance(error, ConnectionError))])
         finally:
             self._leave()
 
@@ -54,22 +53,15 @@ class _Bridge:
             while not self._agenda.ended:
                 self._agenda.work(fleet.obey)
                 if reports:
-                    self._report(reports)
+                    self._farm.send(reports)
                     reports.clear()
         finally:
-            self._report(reports)
+            self._farm.send(reports)
             fleet.close()
 
-    def _report(self, reports: list[Report]) -> None:
-        with suppress(OSError):  # the farm's death is noticed by the listener
-            self._output.write(pickle.dumps(reports))
-            self._output.flush()
-
     def _listen(self) -> None:
-        # The input ends when the farm's process does, however it died.
-        with suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                self._agenda.command(pickle.load(sys.stdin.buffer))
+        for commands in self._messages:
+            self._agenda.command(commands)
         self._agenda.end()
         if self._connected:
             time.sleep(_FAREWELL_S)
@@ -85,9 +77,7 @@ class _Bridge:
             psutil.wait_procs(started, timeout=0.3)
             os.chdir(os.path.dirname(self._folder))
             shutil.rmtree(self._folder, ignore_errors=True)
-            if sys.platform != "win32":
-                os.killpg(os.getpid(), signal.SIGKILL)
-            os._exit(0)
+            self._farm.leave()
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from arena.config.content import file_digest, files_of, stamp_of
 from arena.config.values import BUNDLED_ENGINE, Player
+from arena.errors import listed
 from arena.farm.cluster.beside import MOST_BYTES, MOST_FILES, files_beside, is_shared
 from arena.farm.cluster.wire import AskManifest, AskPieces, File, Manifest, Piece
 from arena.farm.messages import Unplayable
@@ -82,9 +83,9 @@ class Depot:
             restless = [file for file in files if len(self._spoilt.get(str(file), ())) > 1]
             if left_out:
                 limits = f"{MOST_BYTES // 2**30} GB and {MOST_FILES:,} files"
-                self._remarks.put(f"Not sent to nodes, since at most {limits} go beside a program: {_some(left_out)}.")
+                self._remarks.put(f"Not sent to nodes, since at most {limits} go beside a program: {listed(left_out)}.")
             if restless:
-                self._remarks.put(f"Not sent to nodes, since they keep changing: {_some(list(map(str, restless)))}.")
+                self._remarks.put(f"Not sent to nodes, since they keep changing: {listed(restless)}.")
             self._besides[folder, named] = self._describe([file for file in files if file not in restless])
         return self._besides[folder, named]
 
@@ -115,7 +116,3 @@ def _homes(player: Player) -> list[Path]:
 
 def _names_input(text: str) -> bool:
     return os.path.isabs(text) and os.path.isfile(text) and not text.endswith(".log")
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

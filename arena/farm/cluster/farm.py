@@ -9,11 +9,7 @@ import os
 import pickle
 import queue
 import shutil
-import signal
-import subprocess
-import sys
 import tempfile
-import threading
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +21,7 @@ from arena.farm.cluster.address import checked_address, private_folder, ray_envi
 from arena.farm.cluster.wire import LOCAL, Command, Connected, Dismiss, Failed, Plan, Replies, Report, Submit, Want
 from arena.farm.machine import usable_cores
 from arena.farm.messages import Answered, Event, Joined, Lost, Notice, Task
+from arena.farm.pipes import Child
 
 RECONNECT_S = 120
 """How long to wait for a lost head to come back."""
@@ -33,54 +30,24 @@ _CLOSE_TIMEOUT_S = 10
 
 
 class _Bridge:
-    """The bridge's process. It leads a process group, so that Ctrl-C reaches nothing of Ray's."""
+    """The bridge's process, with its private folder and its log."""
 
     def __init__(self, plan: Plan) -> None:
         self.reports: queue.SimpleQueue[list[Report] | None] = queue.SimpleQueue()
         """None comes last."""
         self._folder = private_folder()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `end`)
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "arena.farm.cluster.bridge", self._folder],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env=ray_environment(plan.address, self._folder),
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
-        threading.Thread(target=self._listen, daemon=True).start()
-        self.send(plan)
-
-    def send(self, message: Plan | list[Command]) -> None:
-        assert self._process.stdin
-        with suppress(OSError):  # its death is reported by the listener
-            self._process.stdin.write(pickle.dumps(message))
-            self._process.stdin.flush()
+        env = ray_environment(plan.address, self._folder)
+        self.child = Child(["arena.farm.cluster.bridge", self._folder], self.reports.put, env=env, stderr=self._log)
+        self.child.send(plan)
 
     def end(self) -> str:
         """End it and all that it started. Return the last that it logged."""
-        assert self._process.stdin
-        with suppress(OSError):
-            self._process.stdin.close()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_CLOSE_TIMEOUT_S)
-        if sys.platform != "win32":
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.wait()
+        self.child.end(_CLOSE_TIMEOUT_S)
         shutil.rmtree(self._folder, ignore_errors=True)
         with self._log as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - 500))
             return " ".join(log.read().decode(errors="replace").split())
-
-    def _listen(self) -> None:
-        assert self._process.stdout
-        with self._process.stdout as stream, suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                self.reports.put(pickle.load(stream))
-        self.reports.put(None)
 
 
 class RayFarm:
@@ -147,7 +114,7 @@ class RayFarm:
 
     def _send(self, commands: list[Command]) -> None:
         if self._bridge:
-            self._bridge.send(commands)
+            self._bridge.child.send(commands)
 
     def _read(self, report: Report) -> list[Event]:
         match report:

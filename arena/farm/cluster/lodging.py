@@ -14,15 +14,10 @@ from arena.config.content import file_digest
 from arena.config.values import BUNDLED_ENGINE, Player
 from arena.farm.cluster.cache import Cache, SpoiltError, View, cache_folder
 from arena.farm.cluster.wire import Admission, AskManifest, AskPieces, File, Manifest, Question
-from arena.farm.messages import Unplayable
+from arena.farm.messages import Unplayable, UnplayableError
 
 OWN_ENGINES = "ARENA_ENGINES"
 _MOST_ATTEMPTS = 10
-
-
-class NoLodgingError(Exception):
-    def __init__(self, reply: Unplayable) -> None:
-        self.reply = reply
 
 
 class _Lodger(NamedTuple):
@@ -54,7 +49,7 @@ class Lodging:
         return Cache(self._cache_folder, self._admission.settings.cache_gb * 2**30)
 
     def settle(self, *players: Player) -> list[Player]:
-        """Return the players of one task as they run here. Raises NoLodgingError."""
+        """Return the players of one task as they run here. Raises UnplayableError."""
         settled = []
         for player in players:
             lodger = self._lodgers.get(player.name)
@@ -64,7 +59,7 @@ class Lodging:
                     lodger = self._lodgers[player.name] = self._lodge(player, [other.name for other in players])
                 except (OSError, SpoiltError) as error:
                     cause = f"its files cannot be put in {self._cache_folder}: {error}"
-                    raise NoLodgingError(Unplayable(player.name, "start", cause)) from error
+                    raise UnplayableError(Unplayable(player.name, "start", cause)) from error
             settled.append(replace(lodger.player, limit=player.limit) if lodger.player else player)
         return settled
 
@@ -97,7 +92,7 @@ class Lodging:
             if not self._cache.tidy():
                 self._remark("holds more than cache_gb of files, since they are all in use. Raise it in [farm].")
             return _Lodger(player.fingerprint, _relocated(player, manifest, view, program), view)
-        raise NoLodgingError(manifest)
+        raise UnplayableError(manifest)
 
     def _runs_in_place(self, player: Player) -> bool:
         """Even on the driver's machine a node may not see its files, as in a container."""
@@ -110,7 +105,7 @@ class Lodging:
             engine, _, path = map(str.strip, entry.partition("="))
             if not os.path.isabs(path := os.path.expanduser(path)):
                 cause = f"{OWN_ENGINES} holds {entry!r}. Write ENGINE=/absolute/path, with commas between engines."
-                raise NoLodgingError(Unplayable(player.name, "start", cause))
+                raise UnplayableError(Unplayable(player.name, "start", cause))
             if engine == player.engine:
                 self._remark(f"runs its own binary for {engine}: {path}")
                 return path

@@ -4,17 +4,17 @@ import os
 import pickle
 import queue
 import threading
-import traceback
+from collections.abc import Iterator
 from dataclasses import replace
 from time import monotonic, sleep
 from typing import Any
 
 from arena.config.values import Player
 from arena.farm.cluster import surroundings
-from arena.farm.cluster.lodging import Lodging, NoLodgingError
+from arena.farm.cluster.lodging import Lodging
 from arena.farm.cluster.wire import HEARTBEAT_S, LEASE_S, Admission, Doubt, Question, TimeScale
-from arena.farm.messages import Play, Played, Probe, Reply, Task, Unplayable
-from arena.farm.slot import Slot, SlotClosedError
+from arena.farm.messages import Play, Played, Probe, Reply, Task, Unplayable, UnplayableError
+from arena.farm.slot import Slot, serve
 from arena.records import Reason
 
 _TRIAL_MS = 10
@@ -33,6 +33,7 @@ class Station:
         self._asides: list[Question | str] = []
         self._first_reply_at = self._called_at = monotonic()
         self._slot: Slot | None = None
+        self._scale = 1.0
         self._have_moved: set[str] = set()
         for work in (self._work, self._keep_lease):
             threading.Thread(target=work, daemon=True).start()
@@ -79,35 +80,28 @@ class Station:
         surroundings.restore(admission.environment, with_gpus=bool(admission.settings.gpus))
         if not admission.embedded and (niceness := surroundings.niceness()) > 0:
             self._tell(f"runs engines at a lower priority (nice {niceness}). Start it with RAY_worker_niceness=0.")
-        scale = 1.0
+        serve(self._tasks(), lambda task: self._handle(task, slot, lodging), self._deliver)
+
+    def _tasks(self) -> Iterator[Task]:
         while True:
             order = self._orders.get()
-            if not isinstance(order, Task):
-                assert isinstance(order, TimeScale)
-                scale = order.factor
-                continue
-            reply: Reply | Exception
-            try:
-                reply = self._handle(order, slot, lodging, scale)
-            except SlotClosedError:
-                return
-            except Exception as error:  # the driver raises it, as it does for a local slot
-                error.add_note(traceback.format_exc())
-                reply = error
-            self._deliver(reply)
+            if isinstance(order, TimeScale):
+                self._scale = order.factor
+            elif not isinstance(order, Admission):
+                yield order
 
-    def _handle(self, task: Task, slot: Slot, lodging: Lodging, scale: float) -> Reply:
+    def _handle(self, task: Task, slot: Slot, lodging: Lodging) -> Reply:
         players = (task.player, task.opponent) if isinstance(task, Play) else (task.player,)
         try:
             here = lodging.settle(*players)
-        except NoLodgingError as error:
+        except UnplayableError as error:
             reply: Reply = error.reply
         else:
             if isinstance(task, Probe):
                 reply = slot.handle(task._replace(player=here[0]))
             else:
-                if scale != 1:
-                    here = [replace(player, limit=player.limit.scaled(scale)) for player in here]
+                if self._scale != 1:
+                    here = [replace(player, limit=player.limit.scaled(self._scale)) for player in here]
                 reply = slot.handle(task._replace(player=here[0], opponent=here[1]))
                 if isinstance(reply, Played) and not self._have_moved.issuperset(task.pair[:2]):
                     self._check_first_moves(task, reply, here, slot)
