@@ -8,7 +8,6 @@ from arena.usi.process import SLICE_S, Process
 from arena.usi.transcript import Transcript
 
 _KEPT_BYTES = 1 << 18
-_NOTICED_GAP_S = SLICE_S + 0.005
 
 
 class Connection:
@@ -53,7 +52,7 @@ class Connection:
             chunk, unread = unread or receive(), b""
             now = perf_counter()
             self.waited_s = waited = now - began
-            if now - last > _NOTICED_GAP_S:
+            if now - last > self.process.longest_slice_s:
                 self.frozen_s += now - last - SLICE_S
             last = now
             if not chunk and (chunk is not None or self.process.exit_status() is not None):

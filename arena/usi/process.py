@@ -23,6 +23,9 @@ _GRACE_S = 0.5
 class Process:
     """Reads with `poll`, which costs least. The engine stays in the slot's process group, and so dies with it."""
 
+    longest_slice_s = SLICE_S + 0.005
+    """A read that takes longer than this shows that the machine stalled."""
+
     def __init__(self, command: Sequence[str], cwd: str | None, env: Mapping[str, str]) -> None:
         pipe = subprocess.PIPE
         self._popen = subprocess.Popen(command, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
@@ -96,6 +99,9 @@ class Process:
 
 class ThreadedProcess(Process):
     """Reads and writes on threads: for Windows, which cannot poll a pipe, and for an engine that ponders aloud."""
+
+    # Windows times a wait in ticks of 15.6 ms, and may add two of them.
+    longest_slice_s = SLICE_S + 0.035
 
     def _connect(self) -> None:
         # Bounded, so that a flood which nobody reads cannot fill the memory.

@@ -1,3 +1,4 @@
+import itertools
 import os
 import re
 import subprocess
@@ -7,6 +8,9 @@ import pytest
 
 from arena.config.values import Adjudication
 from arena.records import MATE, NO_SCORE, Reason, Side
+from arena.usi.connection import Connection
+from arena.usi.process import ThreadedProcess
+from arena.usi.transcript import Transcript
 from tests.support.project import alive, wait_until
 from tests.support.slots import play, play_pairs, player
 
@@ -70,6 +74,19 @@ def test_an_engine_that_waits_for_a_core_does_not_lose_on_time(project):
         (played,) = play_pairs(player(time="b200", work_ms=200, resigns=0), max_plies=2, margin_ms=1300)
     assert played.replays
     assert [game.reason for game in played.games] == [Reason.MAX_PLIES] * 2
+
+
+@pytest.mark.parametrize(("slice_s", "frozen_s"), [(0.03125, 0), (0.046875, 0), (0.52, 50)])
+def test_the_coarse_timer_of_windows_is_not_taken_for_a_stall(monkeypatch, slice_s, frozen_s):
+    class Thinking(ThreadedProcess):
+        def __init__(self):
+            self.receive = iter([None] * 99 + [b"bestmove 7g7f\n"]).__next__
+            self.send = self.exit_status = self.core_waits_s = lambda *_: None
+
+    monkeypatch.setattr("arena.usi.connection.perf_counter", itertools.count(0, slice_s).__next__)
+    connection = Connection(Thinking(), Transcript())
+    connection.ask(b"go\n", b"bestmove", limit_s=60)
+    assert connection.frozen_s == pytest.approx(frozen_s)
 
 
 def test_main_time_runs_out():
