@@ -6,9 +6,11 @@ from typing import Annotated
 
 import typer
 
+from arena.cli.parameters import DEFAULT_RUN, RunFolder
+
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The run's folder.")] = Path("results/engines"),
+    folder: RunFolder = DEFAULT_RUN,
     format: Annotated[str, typer.Option("--format", help="jsonl, usi, csa, kif, hcpe or psv.")] = "jsonl",
     output: Annotated[
         Path | None,

@@ -1,13 +1,14 @@
 """`arena hosts`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from arena.cli.parameters import DEFAULT_RUN, RunFolder
+
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The run's folder.")] = Path("results/engines"),
+    folder: RunFolder = DEFAULT_RUN,
     set_aside: Annotated[
         list[str] | None,
         typer.Option(metavar="HOST", help="Leave out this host's games, and bar it. The next run replays them."),

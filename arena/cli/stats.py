@@ -29,11 +29,12 @@ def command(
     encoding: Annotated[str, typer.Option(help="The text's encoding, such as cp932 for Shift_JIS.")] = "utf-8",
 ) -> None:
     """Read result lines from any text, add intervals and compare them."""
-    from arena.report import result_lines
+    from arena.report.quoted.source import read_file
+    from arena.report.quoted.summary import Summary, write_csv, write_json
+    from arena.report.quoted.text import write_text
 
-    path = None if file == Path("-") else file
-    found, warnings = result_lines.read_file(path, encoding, required=bool(file or not games_for))
+    found, warnings = read_file(None if file == Path("-") else file, encoding, required=bool(file or not games_for))
     for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
-    writers = {"text": result_lines.write_text, "json": result_lines.write_json, "csv": result_lines.write_csv}
-    writers[output_format](result_lines.Summary(found, compare, games_for or ()), sys.stdout)
+    writers = {"text": write_text, "json": write_json, "csv": write_csv}
+    writers[output_format](Summary(found, compare, games_for or ()), sys.stdout)

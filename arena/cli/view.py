@@ -1,13 +1,14 @@
 """`arena view`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from arena.cli.parameters import DEFAULT_RUN, RunFolder
+
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The run's folder.")] = Path("results/engines"),
+    folder: RunFolder = DEFAULT_RUN,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
 ) -> None:
     """Serve a run's live page, with its games, to this machine only."""

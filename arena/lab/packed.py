@@ -13,13 +13,14 @@ from cshogi import BISHOP, GOLD, KNIGHT, LANCE, PAWN, ROOK, SILVER
 from numpy.typing import NDArray
 
 from arena.lab.engine.weights import HAND, WHITE_PIECE
+from arena.shogi.sfen import FULL_SET
 
 PIECES = 40
 _BITS = 256
 _PROMOTED = 8
 _IN_THE_BOX = WHITE_PIECE * 81
 """A feature with no weight, for a piece left out of a handicap game."""
-_FULL_SET = np.array([0, 18, 4, 4, 4, 2, 2, 4], np.uint8)
+_FULL_SET = np.array([0, *FULL_SET.values()], np.uint8)
 _PIECE, _KIND = np.arange(32 * 81) // 81 % WHITE_PIECE, np.arange(32 * 81) % 81
 _TALLY = np.where(_PIECE % 8 == 0, 0, np.int64(1) << 8 * (np.where(_PIECE == HAND, _KIND, _PIECE) % 8).astype(np.int64))
 """Summed over a position's features, its bytes count the pieces of each type."""

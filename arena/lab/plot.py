@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
-from arena.report.plots import COLOURS, GREY, HEIGHT_IN, WIDTH_IN, styled
+from arena.report.drawing import COLOURS, GREY, HEIGHT_IN, WIDTH_IN, styled
 
 
 def draw(title: str, checkpoints: pd.DataFrame, matches: pd.DataFrame, trials: pd.DataFrame, path: Path) -> None:

@@ -1,38 +1,56 @@
-"""Writes frames for programs and spreadsheets."""
+"""Writes tables for programs and spreadsheets, a row at a time."""
 
+import csv
+import io
 import json
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
-import pandas as pd
-
-
-def as_json(parts: Mapping[str, Any]) -> str:
-    """Return strict JSON, with a line for each row of a frame."""
-    members = []
-    for name, part in parts.items():
-        if isinstance(part, pd.DataFrame):
-            columns = [map(_strict, part[column].tolist()) for column in part]
-            rows = (f"\n    {_encode(dict(zip(part.columns, row, strict=True)))}" for row in zip(*columns, strict=True))
-            members.append(f'  "{name}": [{",".join(rows)}\n  ]')
-        else:
-            members.append(f'  "{name}": {_encode(part)}')
-    return "{\n" + ",\n".join(members) + "\n}\n"
-
-
-def as_csv(frame: pd.DataFrame) -> str:
-    """Return CSV in which an infinite figure is empty, and no name can be taken for a formula."""
-    cells = {column: [_inert(_strict(value)) for value in frame[column].tolist()] for column in frame}
-    return pd.DataFrame(cells, dtype=object).to_csv(index=False, lineterminator="\n")
-
+if TYPE_CHECKING:
+    import pandas as pd
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
-def _strict(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+class Rows(NamedTuple):
+    columns: Sequence[str]
+    values: Iterable[Sequence[Any]]
+
+    @classmethod
+    def of(cls, frame: "pd.DataFrame") -> "Rows":
+        return cls(frame.columns.tolist(), zip(*(frame[column].tolist() for column in frame), strict=True))
 
 
-def _inert(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+def json_pieces(parts: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the text of one strict JSON object, in which Rows are lists of objects with a line for each."""
+    for place, (name, part) in enumerate(parts.items()):
+        yield f'{"," if place else "{"}\n  "{name}": '
+        if isinstance(part, Rows):
+            yield "["
+            for number, row in enumerate(part.values):
+                yield f"{',' if number else ''}\n    {_encode(dict(zip(part.columns, _strict(row), strict=True)))}"
+            yield "\n  ]"
+        else:
+            yield _encode(part)
+    yield "\n}\n"
+
+
+def write_csv(rows: Rows, out: TextIO) -> None:
+    """Write CSV in which an infinite figure is empty, and no text can be taken for a formula."""
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(rows.columns)
+    writer.writerows(map(_inert, map(_strict, rows.values)))
+
+
+def as_csv(frame: "pd.DataFrame") -> str:
+    write_csv(Rows.of(frame), out := io.StringIO())
+    return out.getvalue()
+
+
+def _strict(row: Iterable[Any]) -> list[Any]:
+    return [None if isinstance(value, float) and not math.isfinite(value) else value for value in row]
+
+
+def _inert(row: Iterable[Any]) -> list[Any]:
+    return [f"'{v}" if isinstance(v, str) and v.lstrip().startswith(("=", "+", "-", "@")) else v for v in row]

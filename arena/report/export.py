@@ -1,6 +1,5 @@
 """Writes a run's games, one at a time, as records or training data."""
 
-import json
 import sqlite3
 import sys
 from collections.abc import Collection, Iterable, Iterator
@@ -10,11 +9,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from arena.errors import InputError, suggest
-from arena.records import FAULTS, NO_SCORE, Reason, Search
+from arena.records import FAULTS, Reason
+from arena.report.game_lines import json_line, usi_line
 from arena.report.training import hcpe_records, psv_records
 from arena.shogi.csa_writer import write_csa
 from arena.shogi.kif_writer import write_kif
-from arena.shogi.transcript import mate_plies
 from arena.store.database import FILE_NAME, reading
 from arena.store.games import StoredGame, stored_games
 
@@ -53,7 +52,7 @@ def export(
                 return _write_training(games, format, stream, keep_faults=bool(reasons))
             count = 0
             for stored in games:
-                line = _json(_described(stored)) if format == "jsonl" else _usi_line(stored, annotate)
+                line = json_line(stored) if format == "jsonl" else usi_line(stored, annotate)
                 stream.write(f"{line}\n".encode())
                 count += 1
             return count
@@ -135,47 +134,3 @@ def _write_training(games: Iterable[StoredGame], format: str, stream: BinaryIO, 
     if unscored:
         print(f"warning: moves left out because the engine gave no score: {unscored:,}.", file=sys.stderr)
     return count
-
-
-def _json(value: dict[str, Any]) -> str:
-    # ASCII, so that no reader's idea of a line end or of the encoding can split or garble a name.
-    return json.dumps(value, allow_nan=False)
-
-
-def _described(stored: StoredGame) -> dict[str, Any]:
-    game = stored.game
-    return {
-        "id": stored.id,
-        "black": game.black,
-        "white": game.white,
-        "position": game.position,
-        "moves": game.moves.split(),
-        "winner": None if game.winner is None else game.winner.name.lower(),
-        "reason": game.reason,
-        "time": stored.time,
-        "host": stored.host,
-        "ended": round(stored.ended, 3),
-        "searches": [_described_search(search) for search in game.searches()],
-        "detail": game.detail,
-    }
-
-
-def _described_search(search: Search) -> dict[str, Any]:
-    ms, score, depth, nodes = search
-    described = {"ms": round(ms, 3), "score": None if score == NO_SCORE else score, "depth": depth, "nodes": nodes}
-    if score != NO_SCORE and (plies := mate_plies(score)) is not None:
-        described["mate"] = plies if score > 0 else -plies
-    return described
-
-
-def _usi_line(stored: StoredGame, annotate: bool) -> str:
-    game = stored.game
-    line = f"position {game.position}"
-    # tsshogi skips a comment only where a move could stand.
-    if " moves" not in line and (game.moves or annotate):
-        line += " moves"
-    line = f"{line} {game.moves}".rstrip()
-    if annotate:
-        notes = {key: value for key, value in _described(stored).items() if key not in ("position", "moves")}
-        line += f" # {_json(notes | {'plies': game.plies})}"
-    return line

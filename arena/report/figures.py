@@ -55,5 +55,12 @@ def count(amount: int, noun: str) -> str:
 
 
 def duration(seconds: float) -> str:
-    unit, size = ("hours", 3600) if seconds >= 5400 else ("minutes", 60) if seconds >= 90 else ("seconds", 1)
-    return f"{seconds / size:,.1f} {unit}"
+    """Return a length of time in the unit that suits it.
+
+    >>> duration(95), duration(1800), duration(9000), duration(400_000)
+    ('95 s', '30 min', '2.5 h', '4.6 days')
+    """
+    for unit, size in (("days", 86400), ("h", 3600)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds / 60:.0f} min" if seconds >= 120 else f"{seconds:.0f} s"

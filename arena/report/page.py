@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
+from arena.report.drawing import as_svg
 from arena.report.plain import printable
-from arena.report.plots import as_svg
 from arena.report.sections import document
 
 if TYPE_CHECKING:

@@ -1,44 +1,31 @@
-"""Draws the plots. Nothing here touches pyplot or leaves matplotlib's settings changed."""
+"""Draws a report's plots."""
 
-import io
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import cycle
-from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from arena.report import curves
 from arena.report.curves import Curves
-from arena.report.plain import printable
+from arena.report.drawing import (
+    COLOURS,
+    GREY,
+    add_legend,
+    band,
+    blank,
+    count_ticks,
+    elo_axis,
+    name_ticks,
+    short,
+    span,
+    styled,
+)
 from arena.report.run import FIGURES, Run
 
-COLOURS = ("#0b62a4", "#d55e00", "#009e73", "#a8559a", "#c99400", "#4aa8d8", "#7a5230", "#555555")
-GREY = "#6b7280"
 MOST_ROWS = 20
-LONGEST_NAME = 40
-WIDTH_IN, HEIGHT_IN = 9.6, 3.5
 ELO_AXIS = "Elo against the baseline, 95% interval"
-_STYLE: dict[Any, Any] = {
-    "font.family": ["DejaVu Sans", "IPAexGothic"],
-    "font.size": 9,
-    "text.parse_math": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": GREY,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#eceef1",
-    "legend.frameon": False,
-    "svg.hashsalt": "arena",
-    "svg.fonttype": "path",
-}
 
 
 def draw_plots(runs: Sequence[Run]) -> dict[str, Figure]:
@@ -57,35 +44,17 @@ def draw_plots(runs: Sequence[Run]) -> dict[str, Figure]:
     return drawn
 
 
-def as_svg(figure: Figure) -> bytes:
-    """Return a plot with its letters as outlines, so that a reader needs no Japanese font."""
-    stream = io.BytesIO()
-    with styled():
-        figure.savefig(stream, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return stream.getvalue()
-
-
-@contextmanager
-def styled() -> Iterator[None]:
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        import matplotlib_fontja  # noqa: F401 - registers IPAexGothic
-
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        matplotlib.rcParams.update(_STYLE)
-        yield
-
-
 def _by_snapshot(drawn: Curves) -> Figure:
-    figure, axes = _frame("Snapshot, in training order", ELO_AXIS)
-    clipped = _elo_axis(axes, drawn, pd.concat(drawn.values())[FIGURES])
+    figure, axes = blank("Snapshot, in training order", ELO_AXIS)
+    clipped = elo_axis(axes, drawn, pd.concat(drawn.values())[FIGURES])
     for curve, colour in zip(clipped.values(), cycle(COLOURS)):
-        _band(axes, curve, colour, marker="o" if len(curve) <= 60 else "", alone=len(drawn) <= 3)
+        band(axes, curve, colour, marker="o" if len(curve) <= 60 else "", alone=len(drawn) <= 3)
         peak = curve[curve["peak"]].iloc[0]
         axes.plot(peak["x"], peak["elo"], "*", color=colour, markersize=15, markeredgecolor="white", zorder=4)
         if len(drawn) <= 3:
             left, right = axes.get_xlim()
             axes.annotate(
-                _short(peak["player"]),
+                short(peak["player"]),
                 (peak["x"], peak["elo_high"]),
                 (0, 5),
                 textcoords="offset points",
@@ -93,14 +62,14 @@ def _by_snapshot(drawn: Curves) -> Figure:
                 color=colour,
                 annotation_clip=False,
             )
-    _name_ticks(axes, drawn)
-    _legend(figure, axes, drawn)
+    name_ticks(axes, drawn)
+    add_legend(figure, axes, drawn)
     return figure
 
 
 def _by_player(players: pd.DataFrame) -> Figure:
-    figure, axes = _frame(ELO_AXIS, "", height_in=0.9 + 0.3 * len(players))
-    low, high = _span(players[FIGURES])
+    figure, axes = blank(ELO_AXIS, "", height_in=0.9 + 0.3 * len(players))
+    low, high = span(players[FIGURES])
     rows = np.arange(len(players))
     clipped = players[FIGURES].clip(low, high)
     axes.axvline(0, color=GREY, linewidth=0.8)
@@ -108,37 +77,37 @@ def _by_player(players: pd.DataFrame) -> Figure:
     markers = np.select([players["elo"] == np.inf, players["elo"] == -np.inf], [">", "<"], "o")
     for marker, its in clipped.assign(row=rows).groupby(markers):
         axes.plot(its["elo"], its["row"], str(marker), color=COLOURS[0], clip_on=False)
-    axes.set_yticks(rows, list(map(_short, players["name"])))
+    axes.set_yticks(rows, list(map(short, players["name"])))
     axes.set(xlim=(low, high), ylim=(len(players) - 0.5, -0.5))
-    figure.subplots_adjust(left=min(0.45, 0.03 + 0.011 * max(len(_short(name).encode()) for name in players["name"])))
+    figure.subplots_adjust(left=min(0.45, 0.03 + 0.011 * max(len(short(name).encode()) for name in players["name"])))
     return figure
 
 
 def _by_time(drawn: Curves) -> Figure:
-    figure, axes = _frame("Time control", ELO_AXIS)
-    clipped = _elo_axis(axes, drawn, pd.concat(drawn.values())[FIGURES])
+    figure, axes = blank("Time control", ELO_AXIS)
+    clipped = elo_axis(axes, drawn, pd.concat(drawn.values())[FIGURES])
     for place, (curve, colour) in enumerate(zip(clipped.values(), cycle(COLOURS))):
         x = curve["x"] + 0.02 * (place - (len(drawn) - 1) / 2)
         axes.vlines(x, curve["elo_low"], curve["elo_high"], colour, linewidth=3, alpha=0.3)
         axes.plot(x, curve["elo"], "o-", color=colour, markersize=4, label="curve")
-    _name_ticks(axes, drawn)
-    _legend(figure, axes, drawn)
+    name_ticks(axes, drawn)
+    add_legend(figure, axes, drawn)
     return figure
 
 
 def _by_games(drawn: Curves) -> Figure:
-    figure, axes = _frame("Games", ELO_AXIS, height_in=3.1)
+    figure, axes = blank("Games", ELO_AXIS, height_in=3.1)
     # The first few games have intervals so wide that they would flatten the rest.
     settled = pd.concat(curve.iloc[len(curve) // 8 :] for curve in drawn.values())
-    for curve, colour in zip(_elo_axis(axes, drawn, settled[FIGURES]).values(), cycle(COLOURS)):
-        _band(axes, curve, colour)
-    _count_ticks(axes)
-    _legend(figure, axes, drawn)
+    for curve, colour in zip(elo_axis(axes, drawn, settled[FIGURES]).values(), cycle(COLOURS)):
+        band(axes, curve, colour)
+    count_ticks(axes)
+    add_legend(figure, axes, drawn)
     return figure
 
 
 def _sprt(drawn: Curves) -> Figure:
-    figure, axes = _frame("Games", "Log-likelihood ratio")
+    figure, axes = blank("Games", "Log-likelihood ratio")
     for curve, colour in zip(drawn.values(), cycle(COLOURS)):
         axes.plot(curve["x"], curve["llr"], color=colour, label="curve")
     bounds = pd.concat(drawn.values())
@@ -147,81 +116,6 @@ def _sprt(drawn: Curves) -> Figure:
             axes.axhline(bound, color=GREY, linestyle="--", linewidth=1)
             axes.annotate(f"{text} at {bound:.2f}", (0, bound), (6, 4), textcoords="offset points", color=GREY)
     axes.margins(y=0.12)
-    _count_ticks(axes)
-    _legend(figure, axes, drawn)
+    count_ticks(axes)
+    add_legend(figure, axes, drawn)
     return figure
-
-
-def _frame(x_label: str, y_label: str, height_in: float = HEIGHT_IN) -> tuple[Figure, Axes]:
-    """Return empty axes. The margins are fixed, because a layout engine would draw everything twice."""
-    figure = Figure((WIDTH_IN, height_in))
-    figure.subplots_adjust(left=0.075, right=0.975, bottom=0.5 / height_in, top=1 - 0.12 / height_in)
-    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
-    return figure, axes
-
-
-def _span(shown: pd.DataFrame) -> tuple[float, float]:
-    """Return limits that hold zero and every finite figure, with more room on a side that has an infinite one."""
-    values = np.append(shown.to_numpy(float), 0)
-    low, high = values[np.isfinite(values)].min(), values[np.isfinite(values)].max()
-    room = max(0.06 * (high - low), 5)
-    return low - room * (4 if values.min() < low else 1), high + room * (4 if values.max() > high else 1.5)
-
-
-def _elo_axis(axes: Axes, drawn: Curves, shown: pd.DataFrame) -> Curves:
-    """Scale the axis, mark unbeaten and winless points at its edge, and return curves without infinite figures."""
-    low, high = _span(shown)
-    axes.set_ylim(low, high)
-    axes.axhline(0, color=GREY, linewidth=0.8)
-    for curve, colour in zip(drawn.values(), cycle(COLOURS)):
-        for end, edge, marker in ((np.inf, high, "^"), (-np.inf, low, "v")):
-            if len(x := curve["x"][curve["elo"] == end]):
-                axes.plot(x, [edge] * len(x), marker, color=colour, clip_on=False)
-    edges = {name: {np.inf: high, -np.inf: low} for name in FIGURES}
-    return {legend: curve.replace(edges) for legend, curve in drawn.items()}
-
-
-def _band(axes: Axes, curve: pd.DataFrame, colour: str, marker: str = "", *, alone: bool = True) -> None:
-    alpha = 0.14 if alone else 0.06
-    axes.fill_between(curve["x"], curve["elo_low"], curve["elo_high"], color=colour, alpha=alpha, linewidth=0)
-    axes.plot(curve["x"], curve["elo"], color=colour, marker=marker, markersize=3.5, linewidth=1.5, label="curve")
-
-
-def _name_ticks(axes: Axes, drawn: Curves) -> None:
-    """Name the places on the x axis where the curves agree on the names, and otherwise count them."""
-    names = pd.concat(drawn.values())[["x", "name"]].drop_duplicates().sort_values("x")
-    if names["x"].duplicated().any():
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        return
-    texts = [_short(name, 20) for name in names["name"]]
-    room = min(21, 110 // (2 + max(len(text.encode()) for text in texts)))
-    step = next(step for step in (1, 2, 5, 10, 20, 50, 100, len(texts)) if len(texts) <= step * room)
-    axes.set_xticks(names["x"][::step], texts[::step])
-
-
-def _count_ticks(axes: Axes) -> None:
-    axes.set_xlim(left=0)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-
-
-def _legend(figure: Figure, axes: Axes, drawn: Curves) -> None:
-    """Name the curves above the axes, which keep their size."""
-    names = [_short(name, 2 * LONGEST_NAME) for name in drawn][: len(COLOURS)]
-    columns = max(1, 125 // (8 + max(len(name.encode()) for name in names)))
-    before = figure.get_figheight()
-    after = before + 0.22 * -(-len(names) // columns)
-    figure.set_figheight(after)
-    figure.subplots_adjust(
-        bottom=figure.subplotpars.bottom * before / after, top=figure.subplotpars.top * before / after
-    )
-    lines = axes.get_legend_handles_labels()[0][: len(names)]
-    legend = figure.legend(lines, ["curve"] * len(names), loc="upper left", bbox_to_anchor=(0.065, 1), ncols=columns)
-    # Set afterwards, because matplotlib hides an entry whose text begins with an underscore.
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(name)
-
-
-def _short(name: str, longest: int = LONGEST_NAME) -> str:
-    name = " ".join(printable(name).split())
-    return name if len(name) <= longest else f"…{name[1 - longest :]}"

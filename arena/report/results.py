@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from arena.errors import InputError, suggest
+from arena.errors import ArenaError, InputError, listed, suggest
 from arena.report.answer import answers, comparison
 from arena.report.cautions import cautions
-from arena.report.data import as_csv, as_json
+from arena.report.data import Rows, as_csv, json_pieces
 from arena.report.plain import as_markdown, as_text, printable
 from arena.report.run import Run
 from arena.report.sections import document, result_lines
@@ -132,7 +132,7 @@ class Results:
             case "line":
                 return printable(f"{result_lines(self.pairings) or self.answer}\n")
             case "json":
-                return as_json(self._parts())
+                return "".join(json_pieces(self._parts()))
             case "csv":
                 return as_csv(self.pairings)
             case "markdown":
@@ -150,20 +150,29 @@ class Results:
                 named = found["run"] + ": " if len(self.runs) > 1 else ""
                 return printable("\n".join(named + found["sentence"]) + "\n")
             case "json":
-                return as_json({"comparisons": found})
+                return "".join(json_pieces({"comparisons": Rows.of(found)}))
             case "csv":
                 return as_csv(found)
         raise InputError(f"A comparison has no {format} format. Use text, json or csv.")
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write report.json, .csv, .md and .html. A reader sees the old file or the new one, never part of one."""
+        in_use = []
         for name, format in FILES.items():
             draft = Path(folder, f".{name}.{os.getpid()}")
             try:
                 save(self.render(format), draft)
-                draft.replace(Path(folder, name))
+                try:
+                    draft.replace(Path(folder, name))
+                except PermissionError:  # Windows cannot replace a file that Excel has open
+                    in_use.append(name)
             finally:
                 draft.unlink(missing_ok=True)
+        if in_use:
+            raise ArenaError(
+                f"{Path(folder)}: {listed(in_use)} could not be replaced, and may be open in another program. "
+                "Close that, and give the same command again."
+            )
 
     def _joined(self, name: str) -> pd.DataFrame:
         frames: list[pd.DataFrame] = [getattr(run, name).assign(run=run.name) for run in self.runs]
@@ -184,6 +193,8 @@ class Results:
             }
             for run in self.runs
         ]
-        first = {"answer": self.answer, "pairings": self.pairings, "ratings": self.ratings, "verdict": self.verdict}
-        frames = {name: getattr(self, name) for name in ("players", "hosts", "endings", "adjudication")}
-        return first | frames | {"runs": runs}
+        first = {"answer": self.answer, **self._tables("pairings", "ratings"), "verdict": self.verdict}
+        return first | self._tables("players", "hosts", "endings", "adjudication") | {"runs": runs}
+
+    def _tables(self, *names: str) -> dict[str, Rows]:
+        return {name: Rows.of(getattr(self, name)) for name in names}

@@ -1,20 +1,17 @@
-"""How many slots this machine holds, and how long a run should take."""
+"""What a slot needs, and how many this machine holds."""
 
 import heapq
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from arena.config.load import Config
 from arena.config.schema import MAX_SLOTS
-from arena.config.timing import Limit
 from arena.config.values import Player, SlotSettings
 from arena.errors import InputError
 from arena.farm.machine import free_memory_mb, usable_cores
 from arena.farm.messages import Probed
 
 _SLOT_MB = 50
-_TYPICAL_PLIES = 120
 
 
 def _for_one_game(each: Iterable[float]) -> float:
@@ -65,34 +62,3 @@ class Machine:
                 f"but {self.free_mb:,.0f} MB are free. {fix}"
             )
         return asked or min(fitting, max(1, self.cores // threads))
-
-
-@dataclass(frozen=True)
-class Estimate:
-    games: int | None
-    """The most that are left to play, or None for an SPRT without a cap."""
-    slots: int
-    seconds: float | None
-    memory_mb: float
-
-    def __str__(self) -> str:
-        games = "Games until the test decides" if self.games is None else f"{self.games:,} games at most"
-        time = "unknown until games end" if self.seconds is None else f"about {duration(self.seconds)}"
-        return f"{games} on {self.slots} slot(s). Estimated time: {time}; memory: about {self.memory_mb:,.0f} MB."
-
-
-def game_seconds(limit: Limit, probe: Probed, max_plies: int) -> float | None:
-    """Return the length of a typical game in which both sides search as this player does."""
-    plies = min(max_plies, _TYPICAL_PLIES)
-    if limit.timed:
-        return (2 * limit.main_ms + plies * (limit.byoyomi_ms + limit.increment_ms + limit.rtime_ms)) / 1000
-    if limit.token in probe.search_ms:
-        return plies * probe.search_ms[limit.token] / 1000
-    return plies * limit.nodes / probe.nps if limit.nodes and probe.nps else None
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.1f} {unit}"
-    return f"{seconds / 60:.0f} min" if seconds >= 120 else f"{seconds:.0f} s"

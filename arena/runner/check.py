@@ -9,7 +9,8 @@ from arena.config.identity import Library
 from arena.config.load import load_config
 from arena.errors import ArenaError
 from arena.farm.messages import Probed, Unplayable
-from arena.runner.capacity import Estimate, check_slots
+from arena.runner.capacity import check_slots
+from arena.runner.estimate import Estimate, estimate
 from arena.runner.session import open_session
 from arena.runner.voice import Voice
 from arena.store.database import reading
@@ -61,7 +62,7 @@ def check(
         }
         uncapped = settings.match.mode == "sprt" and not settings.match.games
         each = None if uncapped else settings.pairings(len(ready)) * (settings.games + settings.games % 2)
-        return Check(ready, disabled, voice.warnings, session.estimate([each] * len(settings.controls)))
+        return Check(ready, disabled, voice.warnings, estimate(session, [each] * len(settings.controls)))
 
 
 def _library(folder: Path) -> Library:

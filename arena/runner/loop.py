@@ -9,6 +9,7 @@ from arena.errors import ArenaError
 from arena.farm.messages import Overloaded, Play, Played, Unplayable
 from arena.records import FAULTS
 from arena.runner.dispatch import Job, Outcome
+from arena.runner.estimate import estimate
 from arena.runner.failing import FailureWatch, fault_summary, loser_and_winner
 from arena.runner.pacer import Pacer
 from arena.runner.preflight import Checked
@@ -43,26 +44,20 @@ class Loop:
 
     def play(self) -> None:
         """Play until every schedule is finished. Raises ArenaError if any games had to be left out."""
-        try:
-            self._play()
-        except (KeyboardInterrupt, ArenaError) as error:
-            if isinstance(error, KeyboardInterrupt):
-                self._db.rollback()  # it may have come in the middle of a pair
-            self._save_conclusions()
-            raise
-        self._save_conclusions()
+        self._play()
+        self.save_conclusions()
         if self._disabled:
             causes = "; ".join(f"{name}: {cause}" for name, cause in self._disabled.items())
             raise ArenaError(f"some players were left out. {causes}")
 
     def _play(self) -> None:
         session, dispatcher = self._session, self._session.dispatcher
-        session.voice.say(str(session.estimate([self._games_left(stage) for stage in self._stages])))
+        session.voice.say(str(estimate(session, [self._games_left(stage) for stage in self._stages])))
         bookkeeping, verdicts, peaks = Pacer(0.5), Pacer(2), Pacer(2)
         with Progress(self._stages, session.voice) as progress:
             while self._watching or not all(stage.schedule.finished for stage in self._stages):
                 bookkeeping.run(lambda: self._keep_books(progress))
-                verdicts.run(self._save_conclusions)
+                verdicts.run(self.save_conclusions)
                 dispatcher.fill(self._next_job)
                 self._db.commit()
                 for outcome in dispatcher.collect(0.2):
@@ -76,7 +71,7 @@ class Loop:
         if self._watch:
             self._watch.look_for_peak(self._stages[0])
 
-    def _save_conclusions(self) -> None:
+    def save_conclusions(self) -> None:
         for stage in self._stages:
             stage.save_verdict()
         self._db.commit()

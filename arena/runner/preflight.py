@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from arena.config.identity import Library, option_paths
 from arena.config.load import Config
 from arena.config.values import Player
-from arena.errors import InputError
+from arena.errors import InputError, listed
 from arena.farm.messages import Probe, Probed, Reply, Unplayable
 from arena.runner.dispatch import Dispatcher, Job
+from arena.runner.likeness import copies_among, ignoring, searching_alike
 from arena.runner.voice import Voice
 
 _SAMPLE_MS = (10, 200)
@@ -153,38 +154,25 @@ class Preflight:
 
     def _prove(self, group: list[_Case]) -> bool:
         """Judge whether these snapshots were really loaded. Return False when they must be searched again first."""
-        by_content: defaultdict[str, list[_Case]] = defaultdict(list)
-        for case in group:
-            by_content[next(c.digest for c in case.player.contents if c.path == case.player.snapshot)].append(case)
-        for copies in by_content.values():
-            if len(copies) > 1:
-                self._voice.warn(f"{_names(copies)} are byte-identical snapshots.")
-        cases = [copies[0] for copies in by_content.values()]
+        copies = copies_among([case.player for case in group])
+        for same in (same for same in copies if len(same) > 1):
+            self._voice.warn(f"{listed(same)} are byte-identical snapshots.")
+        originals = {same[0] for same in copies}
+        cases = [case for case in group if case.player.name in originals]
         if len(cases) < 2:
             return True
-        latest = max(case.round for case in cases)
-        if latest > min(case.round for case in cases):
+        rounds = {case.round for case in cases}
+        probes = {case.player.name: case.outcome for case in cases if isinstance(case.outcome, Probed)}
+        alike = searching_alike(probes)
+        if len(rounds) > 1 or (rounds == {0} and len(alike) < 2):
             return self._search_longer(cases)
-        probes = [case.outcome for case in cases if isinstance(case.outcome, Probed)]
-        steady = sorted(set.intersection(*(set(probe.behaviour) for probe in probes)))
-        alike: defaultdict[tuple[str, ...], list[_Case]] = defaultdict(list)
-        for case, probe in zip(cases, probes, strict=True):
-            alike[tuple(probe.behaviour[aspect] for aspect in steady)].append(case)
-        if len(alike) > 1:
-            for same in (same for same in alike.values() if len(same) > 1):
-                self._voice.warn(f"{_names(same)} differ in content, but searched the sample positions alike.")
-        elif not latest:
-            return self._search_longer(cases)
-        elif not steady:
-            self._voice.warn(f"{cases[0].player.engine} never repeats a search, so its snapshots cannot be compared.")
-        else:
-            option = probes[0].snapshot_option
-            way = f"option {option}" if option else "{snapshot} in its command"
-            raise self._config.document.error(
-                ("engines", cases[0].player.engine),
-                f"{_names(cases)} differ in content but all search alike, so the engine is ignoring {way}. "
-                "Set snapshot_option to the option that loads them, and check the names of their files.",
-            )
+        engine = cases[0].player.engine
+        if not alike:
+            self._voice.warn(f"{engine} never repeats a search, so its snapshots cannot be compared.")
+        elif len(alike) == 1:
+            raise self._config.document.error(("engines", engine), ignoring(probes))
+        for same in (same for same in alike if len(same) > 1):
+            self._voice.warn(f"{listed(same)} differ in content, but searched the sample positions alike.")
         return True
 
     def _search_longer(self, cases: list[_Case]) -> bool:
@@ -207,9 +195,3 @@ class Preflight:
             if not os.path.exists(path):
                 self._voice.warn(f"{player.engine}: option {name} names {path}, which does not exist.")
         return Checked(self._library.with_defaults(player, outcome.default_paths), outcome)
-
-
-def _names(cases: list[_Case]) -> str:
-    names = [case.player.name for case in cases]
-    shown = names if len(names) <= 6 else [*names[:5], f"{len(names) - 5} more"]
-    return f"{', '.join(shown[:-1])} and {shown[-1]}"

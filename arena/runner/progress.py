@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from time import monotonic
 from typing import Self
 
-from arena.runner.capacity import duration
+from arena.report.figures import duration
 from arena.runner.stage import Stage
 from arena.runner.voice import Voice
 from arena.schedule.peak import PeakSearch

@@ -72,23 +72,28 @@ def run(
                 loop.play()
         except KeyboardInterrupt:
             if loop:
-                _write_reports(folder, ray)
+                loop.save_conclusions()
+                _write_reports(folder, voice, ray)
                 voice.say(f"Interrupted. The games so far are in {folder}, and the same command continues the run.")
             raise
         except ArenaError as error:
             if not loop or isinstance(error, InputError):
                 raise
-            raise IncompleteRunError(str(error), _write_reports(folder, ray)) from None
-        results = _write_reports(folder, ray)
+            loop.save_conclusions()
+            raise IncompleteRunError(str(error), _write_reports(folder, voice, ray)) from None
+        results = _write_reports(folder, voice, ray)
     voice.say(f"The reports are in {folder}.")
     return results
 
 
-def _write_reports(folder: Path, ray: str | None) -> "Results":
+def _write_reports(folder: Path, voice: Voice, ray: str | None) -> "Results":
     from arena.report.results import load
 
     if ray == "local":  # which promises to leave nothing in the home folder, where matplotlib keeps its fonts
         os.environ.setdefault("MPLCONFIGDIR", str(folder.absolute() / ".matplotlib"))
     results = load(folder)
-    results.write(folder)
+    try:
+        results.write(folder)
+    except ArenaError as error:
+        voice.say(f"warning: {error}")
     return results

@@ -13,7 +13,7 @@ from arena.config.values import Player, SlotSettings
 from arena.errors import ArenaError, InputError
 from arena.farm.local import LocalFarm
 from arena.farm.messages import Farm, Host, Probed, Unplayable
-from arena.runner.capacity import Estimate, Machine, game_seconds, measured_slot_mb, slot_settings
+from arena.runner.capacity import Machine, measured_slot_mb, slot_settings
 from arena.runner.dispatch import Dispatcher
 from arena.runner.preflight import Checked, Preflight
 from arena.runner.voice import Voice
@@ -32,25 +32,6 @@ class Session:
     slots: int
     """The most that may be opened."""
     local: bool
-
-    def estimate(self, games: Sequence[int | None]) -> Estimate:
-        """Estimate a run that has this many games left under each time control."""
-        config = self.config
-        probes = [(player, outcome) for player, outcome in self.checked if isinstance(outcome, Probed)]
-        slots = self.slots if self.local else max(1, self.dispatcher.slots)
-        memory_mb = slots * measured_slot_mb(probe for _, probe in probes)
-        if None in games:
-            return Estimate(None, slots, None, memory_mb)
-        seconds: float | None = 0.0
-        for control, count in zip(config.controls, games, strict=True):
-            limits = (
-                (config.under(control, p, is_baseline=p.name == self.baseline).limit, probe) for p, probe in probes
-            )
-            known = [each for limit, probe in limits if (each := game_seconds(limit, probe, config.match.max_plies))]
-            seconds = (
-                seconds + (count or 0) * sum(known) / len(known) / slots if known and seconds is not None else None
-            )
-        return Estimate(sum(count or 0 for count in games), slots, seconds, memory_mb)
 
 
 @contextmanager

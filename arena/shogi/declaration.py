@@ -6,11 +6,11 @@ from typing import Literal
 import cshogi
 
 from arena.records import Ending, Reason, Side
+from arena.shogi.sfen import FULL_SET
 
 DeclarationRule = Literal["27-point", "24-point", "try", "none"]
 
 _HAND_ORDER = "PLNSGBR"
-_FULL_SET = Counter(P=18, L=4, N=4, S=4, G=4, B=2, R=2)
 _LARGEST_HANDICAP = Counter(L=2, N=2, S=2, G=2, B=1, R=1)
 
 
@@ -29,7 +29,7 @@ def _hand(board: cshogi.Board, side: int) -> Counter[str]:
 def handicap_points(board: cshogi.Board) -> int:
     """Return the points of the pieces that White gave as a handicap: 0 unless those missing from the set can be one."""
     on_board = Counter(_letter(cshogi.piece_to_piece_type(piece)) for piece in board.pieces if piece)
-    missing = _FULL_SET - on_board - _hand(board, Side.BLACK) - _hand(board, Side.WHITE)
+    missing = Counter(FULL_SET) - on_board - _hand(board, Side.BLACK) - _hand(board, Side.WHITE)
     return _points(missing) if missing <= _LARGEST_HANDICAP else 0
 
 

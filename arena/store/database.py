@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from arena.errors import ArenaError, InputError
 from arena.records import Reason, Side
@@ -49,7 +50,8 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
         raise no_run
     # A reader of a write-ahead log must create a file beside it, unless it is told that nothing can change.
     archived = not os.access(folder, os.W_OK) and not Path(f"{path}-wal").exists()
-    uri = f"{path.absolute().as_uri()}?mode=ro&immutable={int(archived)}"
+    # Not `as_uri`, which would make a host of a Windows share's server, and SQLite refuses a host.
+    uri = f"file:{quote(bytes(path.absolute()), safe='')}?mode=ro&immutable={int(archived)}"
     with _explained(path), closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
         connection.execute("BEGIN")
         if not _version(connection, path):

@@ -7,10 +7,11 @@ import re
 import subprocess
 import sys
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 
-from arena.errors import InputError
+from arena.errors import ArenaError, InputError
 from arena.records import Audit, Effort, Reason
 from arena.report.results import FORMATS, load
 from arena.stats.elo import estimate
@@ -307,6 +308,23 @@ def test_write_leaves_the_four_reports_and_nothing_else(match, folder, tmp_path)
     written = {path.name: path.read_text(encoding="utf-8") for path in (tmp_path / "out").iterdir()}
     assert set(written) == {"report.md", "report.csv", "report.json", "report.html"}
     assert written["report.md"] == results.render("markdown")
+
+
+def test_a_report_that_is_open_elsewhere_keeps_no_other_from_being_written(match, folder, monkeypatch):
+    with match("base", "new") as m:
+        m.play("new", "WW WL")
+    replace = Path.replace
+
+    def replace_as_windows_does(draft, target):
+        if target.suffix == ".csv":
+            raise PermissionError
+        replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", replace_as_windows_does)
+    with pytest.raises(ArenaError, match=r"report\.csv could not be replaced"):
+        load(folder).write(folder)
+
+    assert {path.name for path in folder.glob("*report*")} == {"report.md", "report.json", "report.html"}
 
 
 def test_only_the_page_needs_matplotlib(match, folder):
