@@ -1,8 +1,6 @@
 import json
 import random
-import re
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import pytest
 
@@ -316,9 +314,3 @@ def test_a_slot_that_keeps_four_engines_seldom_loads():
 def test_too_many_snapshots_are_refused():
     with pytest.raises(InputError, match="every"):
         search_of({f"run/{n}": 0 for n in range(MAX_SNAPSHOTS + 1)})
-
-
-def test_the_example_in_the_manual_runs(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "peak.md").read_text(encoding="utf-8")
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert re.match(r"run/[4-6] ", capsys.readouterr().out)

@@ -143,9 +143,10 @@ class Engine:
         self.last_answer = answer[-1]
 
     def run(self):
-        trace(f"started {os.getcwd()} {os.environ.get('MOCK_NOTE')} {sorted(os.sched_getaffinity(0))}")
+        cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else "?"
+        trace(f"started {os.getcwd()} {os.environ.get('MOCK_NOTE')} {cores}")
         if HOW.get("child"):
-            trace(f"child {subprocess.Popen(['sleep', '600']).pid}")
+            trace(f"child {subprocess.Popen([sys.executable, '-S', '-c', 'import time; time.sleep(600)']).pid}")
         if HOW.get("deaf"):
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
         for line in sys.stdin:

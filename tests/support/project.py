@@ -70,7 +70,8 @@ class Project:
     def start(self, *arguments, **popen):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL} | popen
         command = [sys.executable, "-m", "arena", *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=self.folder, env=self.env, encoding="utf-8", process_group=0, **streams)
+        streams |= {"process_group": 0} if os.name == "posix" else {}
+        process = subprocess.Popen(command, cwd=self.folder, env=self.env, encoding="utf-8", **streams)
         self.started.append(process)
         return process
 
