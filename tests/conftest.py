@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,12 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.project import Project  # noqa: E402
 
 REAL = Path(__file__).parents[2] / "shared" / "real"
+collect_ignore = [] if sys.platform == "linux" else ["cluster"]  # it needs network namespaces
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("it needs POSIX signals, scripts or links")
 
 
 @pytest.fixture(scope="session")

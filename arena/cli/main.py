@@ -1,5 +1,7 @@
 """Joins the commands, and turns errors into messages and exit statuses."""
 
+import errno
+import os
 import signal
 import sys
 from typing import Annotated
@@ -44,5 +46,9 @@ def main() -> None:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
+        # On Windows, a reader that has stopped early, as `head` does, gives EINVAL in place of EPIPE.
+        if sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
         print(f"error: {error.filename or 'the system reports'}: {error.strerror or error}", file=sys.stderr)
         sys.exit(1)

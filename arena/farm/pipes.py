@@ -84,7 +84,7 @@ class Parent(_End):
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
         if sys.platform == "win32":
-            from arena.farm.windows_job import end_descendants_with_this_process
+            from arena.farm.windows import end_descendants_with_this_process
 
             end_descendants_with_this_process()
 

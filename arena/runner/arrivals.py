@@ -1,8 +1,10 @@
 """Tells which snapshots a learner has finished writing."""
 
 import os
+import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -46,11 +48,11 @@ class Arrivals:
         for name in gone:
             del self._taken[name]
         arrived = []
-        being_written: set[str] | None = None
+        is_being_written = None
         for player in players:
             if player.name not in self._taken and (sight := self._sights.get(player.name)) and self._settled(player):
-                being_written = _files_open_for_writing() if being_written is None else being_written
-                if being_written.isdisjoint(map(os.path.realpath, sight.files)):
+                is_being_written = is_being_written or _writing_test()
+                if not any(map(is_being_written, sight.files)):
                     self._taken[player.name] = sight
                     self._shapes[player.engine].append((len(sight.files), sight.size))
                     arrived.append(player)
@@ -94,11 +96,15 @@ class Arrivals:
         return is_newest and all(name in self._taken for name in family)
 
 
-def _files_open_for_writing() -> set[str]:
-    """Return what the processes that we may inspect are writing. Only Linux gives the mode."""
+def _writing_test() -> Callable[[Path], bool]:
+    """Return what tells whether a file is open for writing now. On Linux it sees the processes that we may inspect."""
+    if sys.platform == "win32":
+        from arena.farm.windows import is_open_for_writing
+
+        return is_open_for_writing
     paths: set[str] = set()
-    if psutil.LINUX:
+    if sys.platform == "linux":
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
                 paths.update(file.path for file in process.open_files() if file.mode != "r")
-    return paths
+    return lambda file: os.path.realpath(file) in paths

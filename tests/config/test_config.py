@@ -70,7 +70,7 @@ def test_a_file_as_users_save_it_reads_like_the_clean_one(project, text):
         ('"eval/a"', r'"C:\Users\eval"', "backslash"),
         (PYTHON, r'"engines\test.exe"', "backslash"),
         (PYTHON, '"no-such-engine --usi"', "write a list"),
-        (PYTHON, '"./engines.toml"', "is not executable"),
+        pytest.param(PYTHON, '"./engines.toml"', "is not executable", marks=pytest.mark.posix),
         ('"水匠 5"', "水匠", "needs quotes"),
         ('extends = "a"', 'extends = "水匠 5"', "is a circle"),
         (
@@ -114,6 +114,7 @@ def test_extends_merges_options_and_only_known_paths_become_absolute(project):
     assert child.threads == 3
 
 
+@pytest.mark.posix
 def test_a_commands_link_is_kept_and_its_file_arguments_are_found(project):
     os.symlink(sys.executable, project.folder / "link")
     player, _ = load(project, CLEAN.replace(PYTHON, '["./link", "engines.toml", "--a=link", "-v", "a b"]')).players()
@@ -134,6 +135,7 @@ def test_snapshots_of_two_folders_keep_apart(project):
     assert names(project, patterns) == names(project, ["b/0", "a/0"]) == ["水匠 5/b/0", "水匠 5/a/0"]
 
 
+@pytest.mark.posix
 def test_a_snapshot_named_in_another_encoding_is_refused(project):
     with pytest.raises(InputError, match="not UTF-8"):
         names(project, project.snapshots({os.fsdecode("評価".encode("cp932")): 0}))

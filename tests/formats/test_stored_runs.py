@@ -12,6 +12,7 @@ from arena.store.database import FORMAT_VERSION
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.posix
 def test_a_stored_run_opens_and_continues(project, version):
     shutil.copytree(Path(__file__).with_name(str(version)), project.folder, dirs_exist_ok=True)
     project.out.mkdir(parents=True)

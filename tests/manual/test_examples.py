@@ -19,6 +19,7 @@ import arena
 from tests.support.manual import PAGES, ROOT, blocks
 from tests.support.project import MOCK, Project
 
+pytestmark = pytest.mark.posix
 DOCS = ROOT / "docs"
 STAND_INS = {"--positions 200000": "--positions 2000", "lambda080/3": "learned/2"}
 # The cluster's own tests join a head, in namespaces made for that.

@@ -55,6 +55,7 @@ def test_an_engine_that_uses_all_it_is_allowed_never_loses(project, token):
     assert all(effort.ms >= 0.95 * effort.given_ms for game in games for effort in game.efforts)
 
 
+@pytest.mark.posix
 def test_an_engine_that_waits_for_a_core_does_not_lose_on_time(project):
     def overload_one_search():
         pid = wait_until(lambda: next((p for p, lines in project.dialogues().items() if "usinewgame" in lines), None))

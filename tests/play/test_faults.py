@@ -78,6 +78,7 @@ def test_an_engine_that_ignores_quit_and_sigterm_is_ended_with_its_children(proj
 
 
 @pytest.mark.parametrize(("fault", "reason"), [("hang", Reason.HANG), ("crash", Reason.CRASH)])
+@pytest.mark.posix
 def test_a_wrapper_whose_child_holds_the_pipe_open_still_loses(project, fault, reason):
     wrapper = project.folder / "wrapper.sh"
     wrapper.write_text(f'#!/bin/sh\n"{sys.executable}" "{MOCK}" "$1"\nexit $?\n')
@@ -87,6 +88,7 @@ def test_a_wrapper_whose_child_holds_the_pipe_open_still_loses(project, fault, r
     assert [game.reason for game in games] == [reason, reason]
 
 
+@pytest.mark.posix
 def test_an_engine_killed_from_outside_gets_one_more_try():
     (once,) = play_pairs(player(faults=["killed"], once=True), STEADY, max_plies=4)
     assert len(once.replays) == 1

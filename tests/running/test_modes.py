@@ -1,5 +1,4 @@
 import os
-import pty
 import subprocess
 import sys
 from contextlib import suppress
@@ -92,10 +91,11 @@ def test_one_slow_pair_does_not_hold_up_the_rest(project):
     wait_until(lambda: project.count() == 198)
 
 
+@pytest.mark.posix
 def test_progress_is_a_table_in_a_terminal(project):
     project.write({"base": mock(think_ms=60), "[red]new": mock(elo=5)}, games=20)
     project.env |= {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
-    terminal, other_end = pty.openpty()
+    terminal, other_end = os.openpty()
     process = project.start("run", stderr=other_end)
     os.close(other_end)
     screen = b""

@@ -167,6 +167,7 @@ def test_check_estimates_the_run_and_writes_nothing(project):
     assert not project.out.exists()
 
 
+@pytest.mark.posix
 def test_the_snapshot_can_be_in_the_command(project):
     for name, elo in {"old": 0, "new": 60}.items():
         program = project.folder / "bin dir" / name
@@ -178,6 +179,7 @@ def test_the_snapshot_can_be_in_the_command(project):
     assert not project.heard("setoption name EvalDir")
 
 
+@pytest.mark.posix
 def test_environment_working_folder_and_pinning(project):
     (project.folder / "home").mkdir()
     project.write({"a": mock() | {"env": {"MOCK_NOTE": "hello"}, "cwd": "home"}, "b": mock()}, pin=True)

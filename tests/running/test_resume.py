@@ -1,5 +1,4 @@
 import os
-import resource
 import signal
 import sqlite3
 import time
@@ -29,6 +28,7 @@ def after_more_games(project, process):
     wait_until(lambda: project.count() > before or process.poll() is not None)
 
 
+@pytest.mark.posix
 def test_kills_of_every_kind_lose_and_double_nothing(project):
     project.write({"a": mock(think_ms=2), "b": mock(elo=40, think_ms=2, child=True)}, games=160)
     for how in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM):
@@ -57,6 +57,17 @@ def test_a_hung_engine_does_not_outlive_a_killed_run(project):
     wait_until(lambda: project.heard("go"))
     process.kill()
     wait_until(lambda: not project.engines_alive(), 20)
+
+
+def test_a_hung_engine_does_not_outlive_its_killed_slot(project):
+    project.write({"a": mock(faults=["hang"], once=True, deaf=True, child=True), "b": mock()})
+    process = project.start("run", "--slots", 1)
+    wait_until((project.folder / "trace.fault").exists)
+    hung = project.engines_alive()
+    psutil.Process(next(iter(project.dialogues()))).parent().kill()
+    assert "was lost" in project.finish(process).stderr
+    assert hung
+    assert not project.engines_alive()
 
 
 def test_more_games_and_new_snapshots_extend_a_run(project):
@@ -145,7 +156,10 @@ def test_a_second_run_on_the_same_folder_is_refused(project):
     assert first.poll() is None
 
 
+@pytest.mark.posix
 def test_a_full_disk_stops_the_run_and_damages_nothing(project):
+    import resource
+
     project.write({"a": mock(), "b": mock(elo=9)}, games=120)
     limit = (300_000, 300_000)
     stopped = project.arena("run", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
@@ -165,6 +179,7 @@ def test_a_store_of_a_later_format_is_left_alone(project):
 
 
 @pytest.mark.parametrize("stall", ["ctrl-z", "suspend"])
+@pytest.mark.posix
 def test_a_stall_of_the_machine_replays_the_pair(project, stall):
     engine = mock(think_ms=100, resigns=0)
     project.write({"a": engine, "b": engine}, time="b200", games=2, max_plies=10)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 HOW = json.loads(sys.argv[1]) if len(sys.argv) > 1 else {}
+STARTED = f"{time.time_ns()}-{os.getpid()}"
 OPTIONS = [
     "Threads type spin default 4 min 1 max 8",
     "USI_Hash type spin default 1024 min 1 max 33554432",
@@ -33,7 +34,8 @@ def say(*lines):
 
 def trace(line):
     if path := os.environ.get("MOCK_TRACE"):
-        with open(path, "a", encoding="utf-8") as file:
+        # On Windows, two processes that append to one file overwrite each other.
+        with open(path if os.name == "posix" else f"{path}-{STARTED}", "a", encoding="utf-8") as file:
             file.write(f"{os.getpid()} {line}\n")
 
 

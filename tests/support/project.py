@@ -111,8 +111,8 @@ class Project:
     def dialogues(self):
         """Return what each mock engine process heard, by process id."""
         heard = {}
-        with suppress(FileNotFoundError):
-            for line in (self.folder / "trace").read_text(encoding="utf-8").splitlines():
+        for trace in sorted(self.folder.glob("trace" if os.name == "posix" else "trace-*")):
+            for line in trace.read_text(encoding="utf-8").splitlines():
                 pid, _, text = line.partition(" ")
                 heard.setdefault(int(pid), []).append(text)
         return heard
