@@ -1,105 +1,199 @@
-"""Times `arena run` and `arena check`, and their Python calls, at a usual size and at ten times that. Needs Linux.
+"""Times every command and its Python call, at a usual size and at ten times that. Needs Linux.
 
-    python benchmarks/commands.py
+    python benchmarks/commands.py [WORD]
 
-The engine is a shell script that resigns at once, so the time is arena's own.
+WORD picks the jobs whose names hold it. Engines resign at once, so the time is arena's own. A command is timed as a
+whole process; a Python call is timed after its imports. Each gets an input of its own.
 """
 
-import os
-import sqlite3
+import random
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
+from urllib.request import ProxyHandler, build_opener
 
-import psutil
+from books import write_books
+from exports import write_run
+from large_report import fabricate
+from startup import ARENA, timed, write_config
 
 import arena
-
-ENGINE = """#!/bin/sh
-while read -r command rest; do
-  case $command in
-    usi) echo 'option name EvalDir type string default <empty>'; echo usiok ;;
-    setoption) score=${rest##*/} ;;
-    isready) echo readyok ;;
-    go) [ -p "$BELL" ] && { echo >"$BELL"; read -r _; exit; }; echo "info score cp $score"; echo 'bestmove resign' ;;
-    quit) exit ;;
-  esac
-done
-"""
-ARENA = [sys.executable, "-m", "arena"]
-
-
-def write_config(folder: Path, snapshots: int = 0, snapshot_mb: int = 0) -> Path:
-    folder.mkdir()
-    (folder / "engine").write_text(ENGINE)
-    (folder / "engine").chmod(0o755)
-    for number in range(snapshots):
-        (folder / "eval" / str(number)).mkdir(parents=True)
-        (folder / "eval" / str(number) / "nn.bin").write_bytes(str(number).encode() + bytes(snapshot_mb << 20))
-    text = "[match]\ntime = 'n1'\nhash = 1\ngames = 2\n[engines.a]\ncommand = './engine'\n[engines.b]\nextends = 'a'\n"
-    (folder / "engines.toml").write_text(text + "snapshots = 'eval/*'\n" * bool(snapshots))
-    return folder / "engines.toml"
+from arena.lab.book import openings
+from arena.lab.dataset import Dataset, whole_file
+from arena.lab.engine.weights import material_only
+from arena.lab.generate import generate
+from arena.lab.packed import PSV
+from arena.lab.settings import Training
+from arena.lab.train import evenly, train
+from arena.report.export import FORMATS
+from arena.report.server import Viewer
+from arena.stats.elo import estimate_from_counts
+from arena.stats.line import score_text
+from arena.stats.reading import read_results
+from arena.stats.unpaired import compare_all
+from arena.store.hosts import set_aside
 
 
-def timed(*arguments: object) -> float:
-    began = time.perf_counter()
-    subprocess.run([*ARENA, *map(str, arguments)], check=True, capture_output=True)
-    return time.perf_counter() - began
+class Ways(NamedTuple):
+    """One piece of work, with its input made."""
+
+    command: Callable[[], object]
+    call: Callable[[], object]
 
 
-def to_first_move(config: Path, *arguments: object) -> tuple[float, float]:
-    """Return the seconds until an engine gets its first `go`, and the megabytes of the largest slot then."""
-    bell = config.with_name("bell")
-    os.mkfifo(bell)
-    command = [*ARENA, "run", config, "--out", config.with_name("run"), *arguments]
-    began = time.perf_counter()
-    with subprocess.Popen(map(str, command), env=os.environ | {"BELL": str(bell)}, stderr=subprocess.DEVNULL) as run:
-        bell.read_text()
-        seconds = time.perf_counter() - began
-        slot_mb = max(slot.memory_info().rss for slot in psutil.Process(run.pid).children()) / 2**20
-        run.kill()
-    bell.unlink()
-    return seconds, slot_mb
+Job = Callable[[Path, int], Ways]
 
 
-def inflate(store: Path, games: int) -> None:
-    """Copy a run's only pair until the run has this many games."""
-    with closing(sqlite3.connect(store)) as db, db:
-        numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {games // 2 - 1})"
-        db.execute(
-            f"{numbers} INSERT INTO pairs SELECT i + 1, pairing, i, i, host, ended, 0 FROM n, pairs WHERE id = 1"
-        )
-        changed = {"id": "id + 2 * i", "pair": "i + 1", "digest": "id + 2 * i"}
-        columns = ", ".join(changed.get(row[1], row[1]) for row in db.execute("PRAGMA table_info(games)"))
-        db.execute(f"{numbers} INSERT INTO games SELECT {columns} FROM n, games WHERE id <= 2")
+def config_of(folder: Path, size: int, unit: str) -> Path:
+    if unit == "book lines":
+        write_books(folder / "book.sfen", folder / "bare.sfen", size)
+        return write_config(folder, match="openings = 'book.sfen'")
+    return write_config(folder, size, snapshot_mb=8) if unit == "snapshots" else write_config(folder)
+
+
+def checking(unit: str, folder: Path, size: int) -> Ways:
+    config = config_of(folder, size, unit)
+    return Ways(partial(timed, "check", config), partial(arena.check, config, quiet=True))
+
+
+def running(unit: str, folder: Path, size: int) -> Ways:
+    config, games, out = config_of(folder, size, unit), size if unit == "games" else 2, folder / "run"
+    command = partial(timed, "run", config, "--games", games, "--out", out)
+    return Ways(command, partial(arena.run, config, games=games, out=out, quiet=True))
+
+
+def running_again(unit: str, folder: Path, size: int) -> Ways:
+    ways = running(unit, folder, size)
+    ways.call()
+    return ways
+
+
+def reporting(format: str, unit: str, folder: Path, size: int) -> Ways:
+    if unit == "games":
+        fabricate(folder, size)
+    else:
+        fabricate(folder, 200 * size, players=size + 1)
+    return Ways(partial(timed, "report", folder, "--format", format), lambda: arena.load(folder).render(format))
+
+
+def setting_aside(folder: Path, size: int) -> Ways:
+    fabricate(folder, size)
+
+    def call() -> None:
+        set_aside(folder, "host1")
+        arena.load(folder).write(folder)
+
+    return Ways(partial(timed, "hosts", folder, "--set-aside", "host1"), call)
+
+
+def viewing(folder: Path, size: int) -> Ways:
+    fabricate(folder, size)
+
+    def visit(url: str) -> None:
+        for path in ("", "report", "pairings", "games", "games/1"):
+            build_opener(ProxyHandler({})).open(url + path).read()
+
+    def command() -> None:
+        with subprocess.Popen([*ARENA, "view", folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+            visit(server.stdout.readline().decode().strip())
+            server.kill()
+
+    def call() -> None:
+        with Viewer(folder) as viewer:
+            threading.Thread(target=viewer.serve_forever, args=(0.001,)).start()
+            visit(viewer.url)
+            viewer.shutdown()
+
+    return Ways(command, call)
+
+
+def exporting(format: str, folder: Path, size: int) -> Ways:
+    write_run(folder, size)
+    out = folder / "games"
+    return Ways(
+        partial(timed, "export", folder, "--format", format, "-o", out), partial(arena.export, folder, format, out)
+    )
+
+
+def summarising(compare: bool, folder: Path, size: int) -> Ways:
+    rng, file = random.Random(0), folder / "lines.txt"
+    lines = int((2 * size) ** 0.5) + 1 if compare else size
+    scores = (score_text(*(rng.randint(1, most) for most in (2000, 100, 2000))) for _ in range(lines))
+    file.write_text("".join(f"T1,b3000,{score} win black : white = 50.9% : 49.1%\n" for score in scores))
+
+    def call() -> object:
+        found = read_results(file.read_text()).results
+        return [estimate_from_counts(one.wins, one.losses) for one in found], list(compare_all(found * compare))
+
+    return Ways(partial(timed, "stats", file, *["--compare"] * compare), call)
+
+
+def generating(folder: Path, size: int) -> Ways:
+    out = folder / "teacher.psv"
+    command = partial(timed, "lab", "generate", out, "--positions", size, "--jobs", 1)
+    return Ways(command, partial(generate, out, PSV, material_only(), positions=size, depth=1, seed=0, jobs=1))
+
+
+def training(folder: Path, size: int) -> Ways:
+    generating(folder, 2000).call()
+    teacher, out = folder / "teacher.psv", folder / "evalsave"
+    teacher.write_bytes(teacher.read_bytes() * (size // 2000))
+
+    def call() -> object:
+        data = Dataset([whole_file(teacher, None)])
+        return list(train(data, material_only(), out, Training(), evenly(data, Training(), None)))
+
+    return Ways(partial(timed, "lab", "train", teacher, "--out", out), call)
+
+
+def jobs() -> Iterator[tuple[str, int, str, Job]]:
+    """Yield each job's name, its usual size and the unit of that."""
+    for unit, size in (("snapshots", 20), ("book lines", 30_000)):
+        yield "check", size, unit, partial(checking, unit)
+    for unit, size in (("games", 2000), ("snapshots", 20)):
+        yield "run", size, unit, partial(running, unit)
+        yield "run, with nothing left to play", size, unit, partial(running_again, unit)
+    for format in ("text", "html"):
+        for unit, size in (("games", 40_000), ("snapshots", 20)):
+            yield f"report --format {format}", size, unit, partial(reporting, format, unit)
+    yield "view, to the first pages", 40_000, "games", viewing
+    yield "hosts --set-aside", 40_000, "games", setting_aside
+    for format in FORMATS:
+        yield f"export --format {format}", 2000, "games", partial(exporting, format)
+    yield "stats", 10_000, "result lines", partial(summarising, False)
+    yield "stats --compare", 10_000, "comparisons", partial(summarising, True)
+    yield "lab generate", 5000, "positions", generating
+    yield "lab train", 200_000, "positions", training
+    yield (
+        "lab book",
+        800,
+        "openings",
+        lambda _, size: Ways(partial(timed, "lab", "book", "--count", size), lambda: list(islice(openings(0), size))),
+    )
+
+
+def seconds(job: Job, size: int, way: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        work = getattr(job(Path(folder), size), way)
+        began = time.perf_counter()
+        work()
+        return time.perf_counter() - began
 
 
 def main() -> None:
-    print(f"arena --help: {min(timed('--help') for _ in range(5)):.2f} s")
-    with tempfile.TemporaryDirectory() as name:
-        root = Path(name)
-        seconds, slot_mb = min(to_first_move(write_config(root / f"first{attempt}")) for attempt in range(3))
-        print(f"first move: {seconds:.2f} s; a slot: {slot_mb:.0f} MB")
-        for games in (100_000, 1_000_000):
-            config = write_config(root / f"resume{games}")
-            timed("run", config, "--out", config.with_name("run"))
-            inflate(config.with_name("run") / "run.sqlite", games)
-            print(f"first move on resuming {games:,} games: {to_first_move(config, '--games', 2 * games)[0]:.2f} s")
-        arena.run(config, out=root / "warm", quiet=True)  # so that the Python calls below pay for no import
-        for snapshots, games, snapshot_mb in ((1, 2000, 0), (1, 20_000, 0), (20, 2, 8), (200, 2, 8)):
-            config = write_config(root / f"{snapshots}-{games}", snapshots, snapshot_mb)
-            run = ("run", config, "--games", games, "--out", config.with_name("run"))
-            figures = {"check": timed("check", config), "run": timed(*run), "run again": timed(*run)}
-            began = time.perf_counter()
-            arena.check(config, quiet=True)
-            figures["arena.check"] = time.perf_counter() - began
-            arena.run(config, games=games, out=config.with_name("api"), quiet=True)
-            figures["arena.run"] = time.perf_counter() - began - figures["arena.check"]
-            times = ", ".join(f"{label} {seconds:.2f} s" for label, seconds in figures.items())
-            print(f"{snapshots} snapshot(s) of {snapshot_mb} MB, {games:,} games each: {times}", flush=True)
+    seconds(partial(running, "games"), 2, "call")  # which makes the imports
+    print("| Command | Usual size | Command, s | At 10x | Python, s | At 10x |\n|---|---|--:|--:|--:|--:|")
+    for name, size, unit, job in jobs():
+        if "".join(sys.argv[1:]) in name:
+            times = [f"{seconds(job, times * size, way):.2f}" for way in Ways._fields for times in (1, 10)]
+            print(f"| `{name}` | {size:,} {unit} | {' | '.join(times)} |", flush=True)
 
 
 if __name__ == "__main__":

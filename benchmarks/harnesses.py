@@ -12,6 +12,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 REPLAY = Path(__file__).absolute().with_name("replay")
+BOOK_PLIES = 16
+"""The length of the bundled book's openings."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Match:
     nodes: int = 1000
     byoyomi_ms: int = 0
     options: dict[str, str] = field(default_factory=dict)
+    plies: int = 320
+    """After the opening; then a draw."""
 
 
 Harness = Callable[[Match], list[object]]
@@ -38,6 +42,7 @@ def arena(match: Match) -> list[object]:
     config = match.folder / "engines.toml"
     config.write_text(
         f"[match]\ntime = '{token}'\nhash = 16\ngames = {match.games}\nopenings = '{match.sfens}'\n"
+        f"max_plies = {match.plies}\n"
         f"[engines.a]\ncommand = '{match.engine}'\noptions = {{ {options} }}\n[engines.b]\nextends = 'a'\n",
         encoding="utf-8",
     )
@@ -56,7 +61,8 @@ def cshogi_cli(match: Match) -> list[object]:
     # It has no node limit, so YaneuraOu is given one as an option, under a byoyomi that it never reaches.
     limit = {} if match.byoyomi_ms or not match.options else {"NodesLimit": str(match.nodes)}
     options = ",".join(f"{name}:{value}" for name, value in (match.options | limit).items())
-    command = [sys.executable, "-m", "cshogi.cli", match.engine, match.engine, "--games", match.games, "--draw", 320]
+    draw = match.plies + BOOK_PLIES * bool(match.lines)  # it counts the opening's moves too
+    command = [sys.executable, "-m", "cshogi.cli", match.engine, match.engine, "--games", match.games, "--draw", draw]
     command += ["--byoyomi", match.byoyomi_ms or 10_000, "--keep-process"]
     command += ["--options1", options, "--options2", options] if options else []
     return command + (["--opening", match.lines, "--opening-moves", 1000] if match.lines else [])
@@ -74,6 +80,7 @@ def optional_peers(arguments: argparse.Namespace) -> dict[str, Harness]:
             f"{{time_ms: 0, byoyomi_ms: {match.byoyomi_ms}}}" if match.byoyomi_ms else f"{{node_limit: {match.nodes}}}"
         )
         settings = [f"SA_VENV={arguments.shogiarena}", f"TMPDIR={match.folder}", f"OPTIONS={options}", f"LIMIT={limit}"]
+        settings.append(f"MAX_PLIES={match.plies}")
         return ["env", *settings, REPLAY / "shogiarena-match", match.engine, match.engine, match.games, match.sfens]
 
     def shogitest(match: Match) -> list[object]:
@@ -81,7 +88,7 @@ def optional_peers(arguments: argparse.Namespace) -> dict[str, Harness]:
         each = [limit, "timemargin=500", *(f"option.{name}={value}" for name, value in match.options.items())]
         engines = [word for name in "ab" for word in ("-engine", f"cmd={match.engine}", f"name={name}")]
         # Its -games counts openings and -rounds the games of each, the reverse of its README.
-        counts = ["-games", match.games // 2, "-rounds", 2, "-maxmoves", 320]
+        counts = ["-games", match.games // 2, "-rounds", 2, "-maxmoves", match.plies]
         return [arguments.shogitest.absolute(), *engines, "-each", *each, *counts, "-openings", f"file={match.sfens}"]
 
     peers = {"ShogiArena": arguments.shogiarena and shogiarena, "shogitest": arguments.shogitest and shogitest}
