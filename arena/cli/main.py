@@ -1,6 +1,8 @@
 """Joins the commands, and turns errors into messages and exit statuses."""
 
+import atexit
 import errno
+import gc
 import os
 import signal
 import sys
@@ -35,6 +37,9 @@ def _options(
 
 
 def main() -> None:
+    # Imports, books and reports make many objects and few cycles, so the collector's usual pace only costs time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # A script's `arena run &` would inherit an ignored SIGINT, and could then not be stopped cleanly.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

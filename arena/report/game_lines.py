@@ -50,7 +50,12 @@ def _described(stored: StoredGame) -> dict[str, Any]:
 
 def _described_search(search: Search) -> dict[str, Any]:
     ms, score, depth, nodes = search
-    described = {"ms": round(ms, 3), "score": None if score == NO_SCORE else score, "depth": depth, "nodes": nodes}
+    described = {
+        "ms": round(1000 * ms) / 1000,
+        "score": None if score == NO_SCORE else score,
+        "depth": depth,
+        "nodes": nodes,
+    }
     if score != NO_SCORE and (plies := mate_plies(score)) is not None:
         described["mate"] = plies if score > 0 else -plies
     return described

@@ -14,7 +14,7 @@ _MOST_LOSSES = 20
 # Short pairs are queued ahead, so that a slot never waits for the loop. Behind long ones that would gain nothing.
 _QUEUED_S = 0.1
 _SHORT_PAIR_S = 5
-_DEEPEST = 16
+_DEEPEST = 64
 # Pairs of a few milliseconds are gathered for a moment, since waking and committing for each would slow them.
 _GATHERING_DEPTH = 8
 _GATHERING_S = 0.02

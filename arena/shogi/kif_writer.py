@@ -1,9 +1,10 @@
 """Writes a game as KIF, with scores in the comments that ShogiHome reads."""
 
 import re
-from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 
+from cshogi import move_to
 from cshogi.KIF import move_to_kif
 
 from arena.records import NO_SCORE, Game, Search
@@ -14,25 +15,36 @@ from arena.shogi.transcript import Transcript, ending_comment, ending_words, mat
 _START_NAMES = {sfen: name for name, sfen in NAMED_STARTS.items() if not re.search("[三五七]", name)}
 
 
-def _timed_line(number: int, text: str, ms: float, total_ms: float) -> str:
-    seconds, total = int(ms // 1000), int(total_ms // 1000)
-    clock = f"{seconds // 60:2}:{seconds % 60:02}/{total // 3600:02}:{total // 60 % 60:02}:{total % 60:02}"
-    columns = len(text.encode("cp932"))
-    return f"{number:4} {text}{' ' * (14 - columns)} ({clock})"
+def _padded(text: str) -> str:
+    return text + " " * (14 - len(text.encode("cp932")))
 
 
-def _search_comments(search: Search, mover: int) -> Iterator[str]:
-    if search.score != NO_SCORE:
-        score = -search.score if mover else search.score
+@lru_cache(maxsize=1 << 16)
+def _move_text(move: int, same_square: bool) -> str:
+    text = move_to_kif(move, move if same_square else None)
+    return _padded(text.replace("杏", "成香").replace("圭", "成桂").replace("全", "成銀"))
+
+
+@lru_cache(maxsize=1 << 14)
+def _clock(seconds: float, total_s: float) -> str:
+    (minutes, second), total = divmod(int(seconds), 60), int(total_s)
+    return f"({minutes:2}:{second:02}/{total // 3600:02}:{total // 60 % 60:02}:{total % 60:02})"
+
+
+def _search_comments(search: Search, mover: int) -> str:
+    ms, score, depth, nodes = search
+    lines = ""
+    if score != NO_SCORE:
+        score = -score if mover else score
         if (plies := mate_plies(score)) is None:
-            yield f"**評価値={score}"
+            lines = f"**評価値={score}\n"
         else:
-            yield f"**詰み={'先手' if score > 0 else '後手'}勝ち{f':{plies}手' if plies else ''}"
-    if search.depth:
-        yield f"**深さ={search.depth}"
-    if search.nodes:
-        yield f"**ノード数={search.nodes}"
-    yield f"*{search.ms:.0f} ms"
+            lines = f"**詰み={'先手' if score > 0 else '後手'}勝ち{f':{plies}手' if plies else ''}\n"
+    if depth:
+        lines += f"**深さ={depth}\n"
+    if nodes:
+        lines += f"**ノード数={nodes}\n"
+    return f"{lines}*{round(ms)} ms"
 
 
 def write_kif(game: Game, *, event: str, ended: datetime) -> str:
@@ -50,21 +62,21 @@ def write_kif(game: Game, *, event: str, ended: datetime) -> str:
         "手数----指手---------消費時間--",
     ]
     total_ms = [0.0, 0.0]
-    previous = None
+    last_target = None
     for number, (move, search) in enumerate(transcript.moves(), 1):
-        mover = board.turn
+        mover, target = board.turn, move_to(move)
         ms = search.ms if search else 0
         total_ms[mover] += ms
-        text = move_to_kif(move, previous).replace("杏", "成香").replace("圭", "成桂").replace("全", "成銀")
-        lines.append(_timed_line(number, text, ms, total_ms[mover]))
+        text = _move_text(move, target == last_target)
+        lines.append(f"{number:4} {text} {_clock(ms // 1000, total_ms[mover] // 1000)}")
         if search:
-            lines += _search_comments(search, mover)
+            lines.append(_search_comments(search, mover))
         elif number == transcript.opening_plies:
             lines.append("*End of the opening")
-        previous = move
+        last_target = target
     word, ms = ending_words(game, board.turn).kif, transcript.last_ms()
     lines += [
-        _timed_line(transcript.plies + 1, word, ms, total_ms[board.turn] + ms),
+        f"{transcript.plies + 1:4} {_padded(word)} {_clock(ms // 1000, (total_ms[board.turn] + ms) // 1000)}",
         f"*{ending_comment(game)}",
         # Some readers take the winner from this line alone, and only in its plainest form.
         f"まで{transcript.plies}手で{word if game.winner is None else f'{sides[game.winner]}の勝ち'}",

@@ -22,11 +22,14 @@ class Tally:
     """
 
     outcomes: dict[Outcome, int] = field(default_factory=dict)
+    _by_colour: tuple[list[int], list[int]] | None = field(default=None, init=False, repr=False, compare=False)
+    """The games as Black and as White, by half points. A report asks for them a dozen times."""
 
     def add(self, points: tuple[int, int], fresh: tuple[bool, bool] = (True, True), count: int = 1) -> None:
         """Count pairs in which the player took `points` as Black and then as White."""
         if count:
             self.outcomes[points, fresh] = self.outcomes.get((points, fresh), 0) + count
+            self._by_colour = None
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(dict(Counter(self.outcomes) + Counter(other.outcomes)))
@@ -91,9 +94,12 @@ class Tally:
                 yield new.count(WIN), new.count(DRAW), new.count(LOSS), count
 
     def _games_with(self, as_black: int, as_white: int) -> int:
-        return sum(
-            count * ((points[0] == as_black) + (points[1] == as_white)) for (points, _), count in self.outcomes.items()
-        )
+        if self._by_colour is None:
+            black, white = self._by_colour = [0, 0, 0], [0, 0, 0]
+            for (points, _), count in self.outcomes.items():
+                black[points[0]] += count
+                white[points[1]] += count
+        return self._by_colour[0][as_black] + self._by_colour[1][as_white]
 
     def _pentanomial(self, least_fresh: int) -> tuple[int, ...]:
         counts = [0] * 5
