@@ -7,18 +7,14 @@ from typing import Annotated
 
 import typer
 
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    CSV = "csv"
+Format = StrEnum("Format", ["text", "json", "csv"])
 
 
 def command(
     file: Annotated[
         Path | None, typer.Argument(help="Any text with result lines. Default, or -: standard input.")
     ] = None,
-    output_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,
+    output_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.text,
     compare: Annotated[
         bool | None, typer.Option("--compare/--no-compare", help="Compare each with each. Default: up to 10 results.")
     ] = None,

@@ -12,7 +12,7 @@ from arena.runner.voice import Voice
 
 _MOST_LOSSES = 20
 # Short pairs are queued ahead, so that a slot never waits for the loop. Behind long ones that would gain nothing.
-_QUEUED_S = 0.1
+_QUEUED_S = 0.2
 _SHORT_PAIR_S = 5
 _DEEPEST = 64
 # Pairs of a few milliseconds are gathered for a moment, since waking and committing for each would slow them.

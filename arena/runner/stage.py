@@ -114,8 +114,15 @@ class Stage:
         if match.mode == "sprt":
             return Sprt(entrants, baseline, **config.file.sprt.model_dump(), games=match.games, book_size=size)
         if match.mode == "peak":
-            tuning = {"tolerance": match.tolerance, "seed": match.seed, "hold": self._watching}
-            return PeakSearch(entrants, baseline, games=config.games, book_size=size, **tuning)  # type: ignore[arg-type]
+            return PeakSearch(
+                entrants,
+                baseline,
+                games=config.games,
+                book_size=size,
+                tolerance=match.tolerance,
+                seed=match.seed,
+                hold=self._watching,
+            )
         fixed = Gauntlet if match.mode == "gauntlet" else RoundRobin
         return fixed(entrants, baseline, games=config.games, book_size=size)
 

@@ -18,7 +18,7 @@ from arena.farm.slot import Slot, serve
 from arena.records import Reason
 
 _TRIAL_MS = 10
-_LONGEST_DELAY_S = 0.04
+_LONGEST_DELAY_S = 0.1
 """How long a reply may wait for others to travel with."""
 
 
