@@ -15,8 +15,13 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Optional: YANEURAOU=binary SHOGIARENA=venv SHOGITEST=binary. Ray and ShogiArena get a namespace, which needs root.
+PEERS = $(if $(SHOGIARENA),--shogiarena $(SHOGIARENA)) $(if $(SHOGITEST),--shogitest $(SHOGITEST))
 bench: .venv/installed
-	$(BIN)/python benchmarks/per_move.py $(ARGS)
+	$(BIN)/python benchmarks/per_move.py $(PEERS) $(if $(filter 0,$(shell id -u)),--ray)
+	$(if $(YANEURAOU),$(BIN)/python benchmarks/throughput.py $(YANEURAOU) $(PEERS))
+	$(BIN)/python -m benchmarks.loading
+	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/commands.py
 
 example: .venv/installed

@@ -43,8 +43,8 @@ def costs(field: dict[str, harnesses.Harness], match: Match, games: int, rounds:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=4000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--games", type=int, default=3000)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--ray", action="store_true", help="also through Ray, in a network namespace (needs root)")
     harnesses.add_peer_arguments(parser)
     arguments = parser.parse_args()

@@ -57,8 +57,8 @@ def arena_in_detail(match: Match) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engine", type=Path)
-    parser.add_argument("--node-games", type=int, default=200)
-    parser.add_argument("--timed-games", type=int, default=30)
+    parser.add_argument("--node-games", type=int, default=100)
+    parser.add_argument("--timed-games", type=int, default=20)
     parser.add_argument("--timed-plies", type=int, default=40)
     harnesses.add_peer_arguments(parser)
     arguments = parser.parse_args()
