@@ -42,6 +42,20 @@ class _Slot:
     jobs: deque[Job] = field(default_factory=deque)
     loaded: Collection[str] = ()
     busy_since: float = 0
+    recent: dict[str, None] = field(default_factory=dict)
+    """The players that it has held or been given, the latest last."""
+
+    def take(self, job: Job) -> None:
+        if not self.jobs:
+            self.busy_since = monotonic()
+            self.recent = dict.fromkeys(self.loaded)
+        self.jobs.append(job)
+        for name in job.task.pair[:2] if isinstance(job.task, Play) else ():
+            self.recent[name] = self.recent.pop(name, None)
+
+    def loaded_next(self) -> Collection[str]:
+        """Return the engines that it will hold once its queue is done. It keeps the most recently used."""
+        return list(self.recent)[-max(2, len(self.loaded)) :] if self.jobs else self.loaded
 
 
 class Dispatcher:
@@ -74,13 +88,11 @@ class Dispatcher:
             for number, slot in sorted(self._hungry.items(), key=lambda item: len(item[1].jobs)):
                 while self.waiting and self.waiting[0].settled:
                     self.waiting.popleft()
-                job = self.waiting.popleft() if self.waiting else new_job(slot.loaded)
+                job = self.waiting.popleft() if self.waiting else new_job(slot.loaded_next())
                 if job is None:
                     self._rescue_queued()
                     return
-                if not slot.jobs:
-                    slot.busy_since = monotonic()
-                slot.jobs.append(job)
+                slot.take(job)
                 self.farm.submit(number, job.task)
                 if len(slot.jobs) >= self._depth:
                     del self._hungry[number]
