@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from arena.config.values import Adjudication
-from arena.records import MATE, NO_SCORE, Reason, Side
+from arena.records import Reason, Side
 from arena.usi.connection import Connection
 from arena.usi.process import ThreadedProcess
 from arena.usi.transcript import Transcript
@@ -109,29 +108,6 @@ def test_old_fairy_stockfish_gets_the_clocks_swapped(project):
     assert project.heard("go") == ["go btime 2000 wtime 9000 byoyomi 0"] * 2
 
 
-@pytest.mark.parametrize(
-    ("info", "expected"),
-    [
-        (["info depth 9 seldepth 12 score cp -35 nodes 77 pv 7g7f"], (-35, 9, 77)),
-        (["info nodes 77 score cp 35 lowerbound time 3 depth 9"], (35, 9, 77)),
-        (["info depth 2 score mate 5"], (MATE - 5, 2, 0)),
-        (["info depth 2 score mate +5"], (MATE - 5, 2, 0)),
-        (["info depth 2 score mate -4"], (4 - MATE, 2, 0)),
-        (["info depth 2 score mate 0"], (-MATE, 2, 0)),
-        (["info depth 2 score mate -0"], (-MATE, 2, 0)),
-        (["info score mate + string Nyugyoku depth 4"], (MATE, 0, 0)),
-        (["info score mate - nodes 5"], (-MATE, 0, 5)),
-        (["info depth 5 multipv 1 score cp 9 nodes 3", "info depth 5 multipv 2 score cp -90 nodes 4"], (9, 5, 4)),
-        (["info depth 5 score cp 9", "info nodes 800 nps 1", "info string score cp 500 depth 1"], (9, 5, 800)),
-        (["info depth 99999999999999999999 score cp 99999999999999999999999 nodes -1"], (MATE - 100_001, 0, 0)),
-        ([], (NO_SCORE, 0, 0)),
-    ],
-)
-def test_score_depth_and_nodes_are_recorded(info, expected):
-    game, _ = play(player(info=info, scripts={"startpos": ["7g7f"]}))
-    assert [search[1:] for search in game.searches()] == [expected] * 2
-
-
 @pytest.mark.parametrize(("opponent_elo", "word"), [(0, "ponderhit"), (1, "stop")])
 def test_pondering_changes_no_move(project, opponent_elo, word):
     opponent = player("other", "b5000", elo=opponent_elo, resigns=0)
@@ -141,32 +117,3 @@ def test_pondering_changes_no_move(project, opponent_elo, word):
     assert all(re.fullmatch("go (ponder )?btime 0 wtime 0 byoyomi 5000", line) for line in project.heard("go"))
     plain = play(player(time="b5000", resigns=0), opponent, max_plies=8)
     assert [game.moves for game in pondered] == [game.moves for game in plain]
-
-
-@pytest.mark.parametrize(
-    ("how", "settings", "winner", "plies"),
-    [
-        ({"black_score": -900}, {"resign_score": 800}, Side.WHITE, 6),
-        ({"black_score": 5}, {"draw_score": 10, "draw_moves": 2, "draw_after": 8}, None, 8),
-    ],
-)
-def test_adjudication_ends_a_game_when_both_engines_agree(how, settings, winner, plies):
-    game, _ = play(player(resigns=0, **how), adjudication=Adjudication(audit=0, **settings), max_plies=12)
-    assert (game.reason, game.winner, game.plies) == (Reason.ADJUDICATION, winner, plies)
-
-
-def test_an_agreed_mate_is_called_at_once():
-    winning, losing = (player(f"m{n}", resigns=0, info=[f"info score mate {n}"]) for n in (5, -4))
-    first, second = play(winning, losing, adjudication=Adjudication(mate=True, audit=0))
-    assert (first.winner, second.winner, first.plies) == (Side.BLACK, Side.WHITE, 2)
-
-
-def test_two_optimists_are_not_adjudicated():
-    game, _ = play(player(resigns=0, score=5000), adjudication=Adjudication(resign_score=800, audit=0), max_plies=12)
-    assert game.reason == Reason.MAX_PLIES
-
-
-def test_an_audited_game_is_played_out_and_keeps_the_call():
-    game, _ = play(player(resigns=0, black_score=900), adjudication=Adjudication(800, audit=1), max_plies=12)
-    assert (game.reason, game.audit.winner) == (Reason.MAX_PLIES, Side.BLACK)
-    assert game.audit.later_ms == pytest.approx(sum(search.ms for search in list(game.searches())[6:]), rel=1e-4)

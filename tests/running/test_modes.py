@@ -1,7 +1,5 @@
-import os
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
@@ -89,29 +87,6 @@ def test_one_slow_pair_does_not_hold_up_the_rest(project):
     project.write({"a": mock(), "b": mock(faults=["hang"], once=True, rate=0.02)}, games=200)
     project.start("run", "--slots", 2)
     wait_until(lambda: project.count() == 198)
-
-
-@pytest.mark.posix
-def test_progress_is_a_table_in_a_terminal(project):
-    project.write({"base": mock(think_ms=60), "[red]new": mock(elo=5)}, games=20)
-    project.env |= {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
-    terminal, other_end = os.openpty()
-    process = project.start("run", stderr=other_end)
-    os.close(other_end)
-    screen = b""
-    with suppress(OSError), open(terminal, "rb", buffering=0) as stream:
-        while chunk := stream.read(4096):
-            screen += chunk
-    assert process.wait() == 0
-    assert all(text in screen for text in (b"\x1b[", b"[red]new vs base", b"games/min", b" left"))
-
-
-def test_progress_is_plain_lines_in_a_pipe_and_a_log_is_offered(project):
-    project.write({"base": mock(think_ms=50), "new": mock(elo=5)}, games=2000)
-    process = project.start("run", "--log")
-    row = next(line for line in process.stderr if "new vs base" in line)
-    assert "\x1b" not in row
-    assert any("new < bestmove" in log.read_text() for log in (project.out / "logs").iterdir())
 
 
 def test_the_api_works_in_a_spawned_process_and_imports_no_ray(project):

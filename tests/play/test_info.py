@@ -1,0 +1,27 @@
+import pytest
+
+from arena.records import MATE, NO_SCORE
+from tests.support.slots import play, player
+
+
+@pytest.mark.parametrize(
+    ("info", "expected"),
+    [
+        (["info depth 9 seldepth 12 score cp -35 nodes 77 pv 7g7f"], (-35, 9, 77)),
+        (["info nodes 77 score cp 35 lowerbound time 3 depth 9"], (35, 9, 77)),
+        (["info depth 2 score mate 5"], (MATE - 5, 2, 0)),
+        (["info depth 2 score mate +5"], (MATE - 5, 2, 0)),
+        (["info depth 2 score mate -4"], (4 - MATE, 2, 0)),
+        (["info depth 2 score mate 0"], (-MATE, 2, 0)),
+        (["info depth 2 score mate -0"], (-MATE, 2, 0)),
+        (["info score mate + string Nyugyoku depth 4"], (MATE, 0, 0)),
+        (["info score mate - nodes 5"], (-MATE, 0, 5)),
+        (["info depth 5 multipv 1 score cp 9 nodes 3", "info depth 5 multipv 2 score cp -90 nodes 4"], (9, 5, 4)),
+        (["info depth 5 score cp 9", "info nodes 800 nps 1", "info string score cp 500 depth 1"], (9, 5, 800)),
+        (["info depth 99999999999999999999 score cp 99999999999999999999999 nodes -1"], (MATE - 100_001, 0, 0)),
+        ([], (NO_SCORE, 0, 0)),
+    ],
+)
+def test_score_depth_and_nodes_are_recorded(info, expected):
+    game, _ = play(player(info=info, scripts={"startpos": ["7g7f"]}))
+    assert [search[1:] for search in game.searches()] == [expected] * 2
