@@ -2,7 +2,7 @@
 
     python benchmarks/startup.py
 
-The engine is a shell script that resigns at once, so the time is arena's own.
+The engine is a shell script that resigns at once, so the time is arena's own. The fastest of several tries counts.
 """
 
 import os
@@ -86,7 +86,8 @@ def main() -> None:
             config = write_config(root / f"resume{games}")
             timed("run", config, "--out", config.with_name("run"))
             inflate(config.with_name("run") / "run.sqlite", games)
-            print(f"first move on resuming {games:,} games: {to_first_move(config, '--games', 2 * games)[0]:.2f} s")
+            seconds, _ = min(to_first_move(config, "--games", 2 * games) for _ in range(3))
+            print(f"first move on resuming {games:,} games: {seconds:.2f} s")
 
 
 if __name__ == "__main__":
