@@ -51,7 +51,7 @@ def measure(field: dict[str, harnesses.Harness], match: Match, rounds: int) -> d
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=2000)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--ray", action="store_true", help="also through Ray, in a network namespace (needs root)")
     harnesses.add_peer_arguments(parser)
     arguments = parser.parse_args()
