@@ -1,5 +1,6 @@
 """The rules that decide a game: legality, mate, repetition, the try and the move cap."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import cshogi
@@ -36,11 +37,10 @@ class Referee:
         """The legal moves played after the opening."""
         self._rule = rule
         self._max_plies = max_plies
-        self._in_check = [self.board.is_check()]
-        self._first_seen = {self.board.zobrist_hash(): 0}
-        self._repeats: dict[int, int] = {}
+        self._seen = defaultdict(int, {self.board.zobrist_hash(): 1})
         for token in opening:
-            self._push(self.board.move_from_usi(token))
+            self.board.push(self.board.move_from_usi(token))
+            self._seen[self.board.zobrist_hash()] += 1
         self._legal = self.board.legal_moves
 
     def play(self, token: str) -> Ending | None:
@@ -52,8 +52,11 @@ class Referee:
                 return judge_declaration(board, self._rule)
             return Ending(Side(1 - board.turn), Reason.RESIGN if token == "resign" else Reason.ILLEGAL_MOVE)
         self.moves.append(token)
-        if repetition := self._push(move):
-            return repetition
+        board.push(move)
+        key = board.zobrist_hash()
+        times = self._seen[key] = self._seen.get(key, 0) + 1
+        if times >= 4:
+            return self._repetition()
         self._legal = board.legal_moves
         if not self._legal:
             return Ending(Side(1 - board.turn), Reason.CHECKMATE if board.is_check() else Reason.NO_LEGAL_MOVE)
@@ -63,21 +66,13 @@ class Referee:
                 return Ending(Side(mover), Reason.TRY)
         return Ending(None, Reason.MAX_PLIES) if len(self.moves) >= self._max_plies else None
 
-    def _push(self, move: int) -> Ending | None:
-        """Make a legal move, and return the ending if it brings a position about for the fourth time."""
-        board = self.board
-        board.push(move)
-        ply = len(self._in_check)
-        self._in_check.append(board.is_check())
-        first = self._first_seen.setdefault(board.zobrist_hash(), ply)
-        if first == ply:
-            return None
-        self._repeats[first] = self._repeats.get(first, 0) + 1
-        if self._repeats[first] < 3:
-            return None
-        to_move = Side(board.turn)
-        if all(self._in_check[first + 2 :: 2]):
-            return Ending(to_move, Reason.PERPETUAL_CHECK)
-        if all(self._in_check[first + 1 :: 2]):
-            return Ending(to_move.other, Reason.PERPETUAL_CHECK)
-        return Ending(None, Reason.REPETITION)
+    def _repetition(self) -> Ending:
+        """Judge a position's fourth occurrence, by the checks that were given since its first."""
+        board, key, to_move = self.board.copy(), self.board.zobrist_hash(), Side(self.board.turn)
+        always_in_check, earlier = [True, True], self._seen[key] - 1
+        while earlier:
+            always_in_check[board.turn] &= board.is_check()
+            board.pop()
+            earlier -= board.zobrist_hash() == key
+        winner = next((side for side in (to_move, to_move.other) if always_in_check[side]), None)
+        return Ending(winner, Reason.REPETITION if winner is None else Reason.PERPETUAL_CHECK)

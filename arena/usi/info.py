@@ -7,12 +7,11 @@ from arena.records import MATE, MATE_THRESHOLD, NO_SCORE
 # The fields come in any order. A move list or free text runs to the end of the line, so nothing is read beyond it.
 _FIELDS = re.compile(
     rb"""[ \t]*+info(?:\ ++(?:
-          depth\ +(\d{1,4})\b
-        | nodes\ +(\d{1,15})\b
-        | score\ +(?:cp\ +([-+]?\d{1,15})|mate\ +([-+]\d{0,4}|\d{1,4}))
-        | multipv\ +(\d+)
-        | (?:seldepth|time|nps|hashfull)\ \d++
-        | (?!pv\ |string\ )\S++
+          depth\ ++(\d{1,4}+)\b
+        | nodes\ ++(\d{1,15}+)\b
+        | score\ ++(?:cp\ ++([-+]?+\d{1,15}+)|mate\ ++([-+]\d{0,4}|\d{1,4}))
+        | multipv\ ++(\d++)
+        | (?!pv\ |string\ )\S++(?:\ \d++\b)?+
     ))*""",
     re.VERBOSE,
 )

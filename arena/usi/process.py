@@ -41,6 +41,7 @@ class Process:
 
     def _connect(self) -> None:
         os.set_blocking(self._input_fd, False)
+        os.set_blocking(self._output_fd, False)
         poller = select.poll()
         poller.register(self._output_fd, select.POLLIN)
         self._poll = poller.poll
@@ -54,6 +55,8 @@ class Process:
 
     def receive(self, wait_ms: int = _SLICE_MS) -> bytes | None:
         """Return what it has written: None when it is silent for `wait_ms`, and b"" at the end of its output."""
+        if wait_ms and (waiting := self._output.read(_CHUNK_BYTES)) is not None:
+            return waiting
         return os.read(self._output_fd, _CHUNK_BYTES) if self._poll(wait_ms) else None
 
     def _keep_stderr(self) -> None:

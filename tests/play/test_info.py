@@ -9,6 +9,7 @@ from tests.support.slots import play, player
     [
         (["info depth 9 seldepth 12 score cp -35 nodes 77 pv 7g7f"], (-35, 9, 77)),
         (["info nodes 77 score cp 35 lowerbound time 3 depth 9"], (35, 9, 77)),
+        (["info currmove 7g7f hashfull 12 depth 9 score cp 35"], (35, 9, 0)),
         (["info depth 2 score mate 5"], (MATE - 5, 2, 0)),
         (["info depth 2 score mate +5"], (MATE - 5, 2, 0)),
         (["info depth 2 score mate -4"], (4 - MATE, 2, 0)),
