@@ -4,7 +4,11 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from pathlib import Path
 from typing import NamedTuple
+
+DEFAULT_RUN = Path("results/engines")
+"""The folder that a command reads when none is named."""
 
 
 class Side(IntEnum):
@@ -105,6 +109,10 @@ class Game:
     @property
     def plies(self) -> int:
         return self.moves.count(" ") + 1 if self.moves else 0
+
+    def loser_and_winner(self) -> tuple[str, str]:
+        """For a draw, the order means nothing."""
+        return (self.white, self.black) if self.winner is Side.BLACK else (self.black, self.white)
 
     def searches(self) -> Iterator[Search]:
         return map(Search._make, SEARCH_LAYOUT.iter_unpack(self.packed_searches))

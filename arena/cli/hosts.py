@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.parameters import DEFAULT_RUN, RunFolder
+from arena.cli.parameters import RunFolder
+from arena.records import DEFAULT_RUN
 
 
 def command(

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-DEFAULT_RUN = Path("results/engines")
 RunFolder = Annotated[Path, typer.Argument(metavar="[DIR]", help="The run's folder.")]
 ConfigFile = Annotated[Path, typer.Argument(metavar="FILE", help="The config file.")]
 Games = Annotated[int | None, typer.Option(metavar="N", help="Games for each pairing, instead of the file's.")]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from arena.errors import ArenaError, InputError, listed, suggest
+from arena.records import DEFAULT_RUN
 from arena.report.answer import answers, comparison
 from arena.report.cautions import cautions
 from arena.report.data import Rows, as_csv, json_pieces
@@ -19,7 +20,6 @@ from arena.store.database import FILE_NAME
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-DEFAULT_FOLDER = Path("results/engines")
 FORMATS = ("text", "line", "json", "csv", "markdown", "html")
 SIDES = ("player", "baseline")
 FILES = {"report.json": "json", "report.csv": "csv", "report.md": "markdown", "report.html": "html"}
@@ -29,7 +29,7 @@ def load(*folders: str | os.PathLike[str], side: str = "player") -> "Results":
     """Read runs, finished or not. With `side="baseline"`, each pairing is given from its opponent's side."""
     if side not in SIDES:
         raise InputError(f"There is no side {side!r}. {suggest(side, SIDES)}")
-    paths = {Path(folder).resolve(): Path(folder) for folder in folders or [DEFAULT_FOLDER]}
+    paths = {Path(folder).resolve(): Path(folder) for folder in folders or [DEFAULT_RUN]}
     distinct = len({path.name for path in paths}) == len(paths)
     names = [place.name if distinct else given.as_posix() for place, given in paths.items()]
     return Results([Run(*run, turned=side == "baseline") for run in zip(paths.values(), names, strict=True)])

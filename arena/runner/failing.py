@@ -2,16 +2,11 @@
 
 from collections import defaultdict, deque
 
-from arena.records import FAULTS, Game, Reason, Side
+from arena.records import FAULTS, Game, Reason
 
 IN_A_ROW = 10
 WINDOW = 40
 _BREAKDOWNS = (Reason.CRASH, Reason.HANG, Reason.TIME)
-
-
-def loser_and_winner(game: Game) -> tuple[str, str]:
-    """For a draw, the order means nothing."""
-    return (game.white, game.black) if game.winner is Side.BLACK else (game.black, game.white)
 
 
 def fault_summary(game: Game) -> str:
@@ -27,7 +22,7 @@ class FailureWatch:
 
     def failing(self, game: Game) -> tuple[str, str] | None:
         """Take a game, and return a player that must stop, with the reason."""
-        loser, winner = loser_and_winner(game)
+        loser, winner = game.loser_and_winner()
         self._breakdowns[winner].append(False)
         self._breakdowns[loser].append(game.reason in _BREAKDOWNS)
         if game.reason not in FAULTS:

@@ -10,7 +10,7 @@ from arena.farm.messages import Overloaded, Play, Played, Unplayable
 from arena.records import FAULTS
 from arena.runner.dispatch import Job, Outcome
 from arena.runner.estimate import estimate
-from arena.runner.failing import FailureWatch, fault_summary, loser_and_winner
+from arena.runner.failing import FailureWatch, fault_summary
 from arena.runner.pacer import Pacer
 from arena.runner.preflight import Checked
 from arena.runner.progress import Progress
@@ -43,12 +43,15 @@ class Loop:
         db.commit()
 
     def play(self) -> None:
-        """Play until every schedule is finished. Raises ArenaError if any games had to be left out."""
+        """Play until every schedule is finished. Raises ArenaError if any games had to be left out.
+
+        After an error or an interrupt, the caller saves the conclusions.
+        """
         self._play()
-        self.save_conclusions()
         if self._disabled:
             causes = "; ".join(f"{name}: {cause}" for name, cause in self._disabled.items())
             raise ArenaError(f"some players were left out. {causes}")
+        self.save_conclusions()
 
     def _play(self) -> None:
         session, dispatcher = self._session, self._session.dispatcher
@@ -110,7 +113,7 @@ class Loop:
             voice.replay(cause)
         for game in played.games:
             if game.reason in FAULTS:
-                kind = (loser_and_winner(game)[0], game.reason)
+                kind = (game.loser_and_winner()[0], game.reason)
                 self._faults[kind] += 1
                 if self._faults[kind] == 1:
                     voice.say(f"fault: a game was lost by {game.reason}. {fault_summary(game)}")

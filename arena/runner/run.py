@@ -77,9 +77,10 @@ def run(
                 voice.say(f"Interrupted. The games so far are in {folder}, and the same command continues the run.")
             raise
         except ArenaError as error:
+            if loop:
+                loop.save_conclusions()
             if not loop or isinstance(error, InputError):
                 raise
-            loop.save_conclusions()
             raise IncompleteRunError(str(error), _write_reports(folder, voice, ray)) from None
         results = _write_reports(folder, voice, ray)
     voice.say(f"The reports are in {folder}.")

@@ -31,6 +31,10 @@ def _clock(seconds: float, total_s: float) -> str:
     return f"({minutes:2}:{second:02}/{total // 3600:02}:{total // 60 % 60:02}:{total % 60:02})"
 
 
+def _timed_line(number: int, padded: str, ms: float, total_ms: float) -> str:
+    return f"{number:4} {padded} {_clock(ms // 1000, total_ms // 1000)}"
+
+
 def _search_comments(search: Search, mover: int) -> str:
     ms, score, depth, nodes = search
     lines = ""
@@ -68,7 +72,7 @@ def write_kif(game: Game, *, event: str, ended: datetime) -> str:
         ms = search.ms if search else 0
         total_ms[mover] += ms
         text = _move_text(move, target == last_target)
-        lines.append(f"{number:4} {text} {_clock(ms // 1000, total_ms[mover] // 1000)}")
+        lines.append(_timed_line(number, text, ms, total_ms[mover]))
         if search:
             lines.append(_search_comments(search, mover))
         elif number == transcript.opening_plies:
@@ -76,7 +80,7 @@ def write_kif(game: Game, *, event: str, ended: datetime) -> str:
         last_target = target
     word, ms = ending_words(game, board.turn).kif, transcript.last_ms()
     lines += [
-        f"{transcript.plies + 1:4} {_padded(word)} {_clock(ms // 1000, (total_ms[board.turn] + ms) // 1000)}",
+        _timed_line(transcript.plies + 1, _padded(word), ms, total_ms[board.turn] + ms),
         f"*{ending_comment(game)}",
         # Some readers take the winner from this line alone, and only in its plainest form.
         f"まで{transcript.plies}手で{word if game.winner is None else f'{sides[game.winner]}の勝ち'}",

@@ -87,7 +87,8 @@ class Station:
             order = self._orders.get()
             if isinstance(order, TimeScale):
                 self._scale = order.factor
-            elif not isinstance(order, Admission):
+            else:
+                assert isinstance(order, Task)
                 yield order
 
     def _handle(self, task: Task, slot: Slot, lodging: Lodging) -> Reply:
@@ -116,7 +117,7 @@ class Station:
         """A binary built for another CPU may start well, and die only once it searches. That must cost no game."""
         if any(game.plies > 1 for game in played.games):
             self._have_moved.update(task.pair[:2])
-        crashed = {game.black if game.winner else game.white for game in played.games if game.reason is Reason.CRASH}
+        crashed = {game.loser_and_winner()[0] for game in played.games if game.reason is Reason.CRASH}
         for player, moved in zip((task.player, task.opponent), here, strict=True):
             if player.name in crashed - self._have_moved:
                 probe = Probe(player, task.conditions, task.position, sample_ms=_TRIAL_MS)
