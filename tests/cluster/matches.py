@@ -16,6 +16,12 @@ _LAUNCHER = f"""#!/bin/sh
 exec '{sys.executable}' "$(dirname "$0")/mock_engine.py" "$@"
 """
 
+_COUNT_CLAIMS = """
+import sys
+from ray._raylet import GcsClient
+print(len(GcsClient(address=sys.argv[1]).internal_kv_keys(b"", namespace=b"arena-claims")))
+"""
+
 
 def write_gauntlet(project, games, *, time="n1000", tables=None, env=None, gpus=None, **how):
     engine = project.folder / "engine"
@@ -48,3 +54,8 @@ def engines(machine):
 
 def actors(machine):
     return machine.processes("ray::ArenaSlot")
+
+
+def claims(machine, address):
+    """Return how many runs ask for a share of the cluster."""
+    return int(machine.run(sys.executable, "-c", _COUNT_CLAIMS, address).splitlines()[-1])

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.cluster.matches import actors, engines, pairs_by_host, played, rows, write_gauntlet
+from tests.cluster.matches import actors, claims, engines, pairs_by_host, played, rows, write_gauntlet
 from tests.cluster.testbed import Network, ProjectOn
 from tests.support.project import alive, wait_until
 
@@ -132,12 +132,14 @@ def test_two_runs_share_a_cluster_and_outlive_its_head(network):
 
     second.run("--ray", network.address)
     assert second.count() == 8 and long_run.poll() is None
+    # A claim that outlived its run would keep a core idle.
+    assert claims(head, network.address) == 1
 
     refused = second.finish(second.start("run", "--ray", network.address, env={"RAY_AUTH_TOKEN": "wrong"}), 2)
     assert "token is missing or wrong" in refused.stderr
-    # What the autoscaler reads.
-    status = head.run(Path(sys.executable).with_name("ray"), "status", f"--address={network.address}")
-    assert re.search(r"'CPU': 1.0.*: \d+\+ pending", status), status
+    # What the autoscaler reads. Ray renews it only every few seconds.
+    status = [Path(sys.executable).with_name("ray"), "status", f"--address={network.address}"]
+    wait_until(lambda: re.search(r"(?s)2.0/2.0 CPU.*'CPU': 1.0[^\n]*: \d+\+ pending", head.run(*status)))
 
     doomed = engines(head)
     for process in head.processes("/ray/") + head.processes("ray::"):

@@ -78,6 +78,7 @@ class Fleet:
 
     def close(self) -> None:
         closing = [link.end() for link in (*self._links, *self._trials.visitors) if link.node]
+        self._survey.close()
         wait([future for future in closing if future], _CLOSE_S)
 
     def greeted(self, link: Link, problem: str) -> None:

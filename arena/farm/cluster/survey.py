@@ -4,7 +4,7 @@ import json
 import threading
 import uuid
 from contextlib import suppress
-from time import monotonic, sleep
+from time import monotonic
 from typing import Any, NamedTuple
 
 import ray
@@ -43,19 +43,28 @@ class Survey:
         self._key = uuid.uuid4().hex.encode()
         self._seen: dict[bytes, tuple[bytes, float, bool]] = {}
         self._answered_at = monotonic()
-        threading.Thread(target=self._repeat, daemon=True).start()
+        self._leaving = threading.Event()
+        self._thread = threading.Thread(target=self._repeat, daemon=True)
+        self._thread.start()
 
     @property
     def head_is_silent(self) -> bool:
         return monotonic() - self._answered_at > SILENCE_S
 
+    def close(self) -> None:
+        """Withdraw the claim, or other runs would leave room for it until it is stale."""
+        self._leaving.set()
+        self._thread.join(_PERIOD_S)
+
     def _repeat(self) -> None:
-        while True:
-            sleep(_PERIOD_S)
-            with suppress(Exception):  # Ray has many ways to say that the head is gone; its silence tells
+        # Ray has many ways to say that the head is gone; its silence tells.
+        while not self._leaving.wait(_PERIOD_S):
+            with suppress(Exception):
                 self.machines = _machines()
                 self.others = self._trade_claims()
                 self._answered_at = monotonic()
+        with suppress(Exception):
+            internal_kv._internal_kv_del(self._key, namespace=_NAMESPACE)
 
     def _trade_claims(self) -> list[Claim]:
         """A claim counts while it keeps changing, so that a killed run's does not, and no clocks need agree."""
