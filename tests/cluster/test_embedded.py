@@ -4,6 +4,7 @@ import ipaddress
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -116,3 +117,15 @@ def test_a_wrong_address_is_explained(project, address, words):
     write_gauntlet(project, 2)
     assert words in project.run("--ray", address, status=2).stderr
     assert not leftovers(project.machine)
+
+
+def test_a_port_that_is_not_rays_is_explained(project):
+    write_gauntlet(project, 2)
+    listen = "import socket, time; port = socket.create_server(('127.0.0.1', 8265)); print(flush=True); time.sleep(600)"
+    server = subprocess.Popen([*project.machine.enter(), sys.executable, "-c", listen], stdout=subprocess.PIPE)
+    project.started.append(server)
+    server.stdout.readline()
+
+    refused = project.finish(project.start("run", "--ray", "127.0.0.1:8265", env={"RAY_AUTH_TOKEN": "any"}), 2)
+
+    assert "not a Ray head" in refused.stderr

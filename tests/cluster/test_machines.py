@@ -135,8 +135,9 @@ def test_two_runs_share_a_cluster_and_outlive_its_head(network):
     # A claim that outlived its run would keep a core idle.
     assert claims(head, network.address) == 1
 
-    refused = second.finish(second.start("run", "--ray", network.address, env={"RAY_AUTH_TOKEN": "wrong"}), 2)
-    assert "token is missing or wrong" in refused.stderr
+    for token in ("wrong", ""):
+        refused = second.finish(second.start("run", "--ray", network.address, env={"RAY_AUTH_TOKEN": token}), 2)
+        assert "token is missing or wrong" in refused.stderr
     # What the autoscaler reads. Ray renews it only every few seconds.
     status = [Path(sys.executable).with_name("ray"), "status", f"--address={network.address}"]
     wait_until(lambda: re.search(r"(?s)2.0/2.0 CPU.*'CPU': 1.0[^\n]*: \d+\+ pending", head.run(*status)))

@@ -2,10 +2,12 @@
 
 import logging
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import urlsplit
 
 import ray
+from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
 from ray._private.services import find_node_ids
 from ray._raylet import GcsClient  # type: ignore[attr-defined]
 from ray.exceptions import AuthenticationError, RayError
@@ -72,11 +74,14 @@ def _knock(address: str) -> None:
 
 
 def _check_membership(address: str) -> None:
+    ensure_token_if_auth_enabled(create_token_if_missing=False)  # with none, the client aborts the process
+    # Before any timeout of ours applies, the client tries twice for 5 s to connect.
+    asking = ThreadPoolExecutor().submit(lambda: GcsClient(address=address).get_all_node_info(timeout=REACH_S))
     try:
-        nodes = GcsClient(address=address).get_all_node_info(timeout=REACH_S)
+        nodes = asking.result(REACH_S)
     except AuthenticationError:
         raise
-    except RayError as error:
+    except (RayError, TimeoutError) as error:
         raise InputError(f"--ray {address}: what answers there is not a Ray head. {_FIND_THE_HEAD}") from error
     if not {node.hex() for node in nodes} & find_node_ids():  # type: ignore[no-untyped-call]
         raise InputError(

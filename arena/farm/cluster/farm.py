@@ -27,6 +27,7 @@ RECONNECT_S = 120
 """How long to wait for a lost head to come back."""
 _RETRY_S = 2
 _CLOSE_TIMEOUT_S = 10
+_LOG_TAIL_BYTES = 100_000
 
 
 class _Bridge:
@@ -46,8 +47,10 @@ class _Bridge:
         self.child.end(_CLOSE_TIMEOUT_S)
         shutil.rmtree(self._folder, ignore_errors=True)
         with self._log as log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - 500))
-            return " ".join(log.read().decode(errors="replace").split())
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
+            # When Ray aborts, the cause comes before pages of stack.
+            said = log.read().decode(errors="replace").partition("*** StackTrace Information ***")[0]
+        return " ".join(said.split())[-500:]
 
 
 class RayFarm:
