@@ -20,10 +20,11 @@ class Journal:
 
     def __init__(self, db: sqlite3.Connection, config: str, overrides: Mapping[str, Any]) -> None:
         self._db = db
+        now = time.time()
         self._command = db.execute(
             """INSERT INTO commands (version, config, overrides, started, updated, state)
-               VALUES (?1, ?2, ?3, ?4, ?4, 'running')""",
-            (__version__, config, json.dumps(overrides), time.time()),
+               VALUES (?, ?, ?, ?, ?, 'running')""",
+            (__version__, config, json.dumps(overrides), now, now),
         ).lastrowid
 
     @contextmanager
@@ -64,8 +65,8 @@ class Journal:
     def host(self, name: str, time_scale: float = 1) -> int | None:
         """Return a host's id, or None when its games were set aside and it may play no more."""
         host, barred = self._db.execute(
-            """INSERT INTO hosts (name, time_scale) VALUES (?1, ?2)
-               ON CONFLICT (name) DO UPDATE SET time_scale = ?2 RETURNING id, barred""",
+            """INSERT INTO hosts (name, time_scale) VALUES (?, ?)
+               ON CONFLICT (name) DO UPDATE SET time_scale = excluded.time_scale RETURNING id, barred""",
             (name, time_scale),
         ).fetchone()
         return None if barred else int(host)

@@ -38,9 +38,10 @@ class SeriesWriter:
         fingerprint = hashlib.sha256(json.dumps(defining, sort_keys=True).encode()).hexdigest()
         described = json.dumps({key.lstrip("_"): value for key, value in conditions.items()})
         self.id: int = db.execute(
-            """INSERT INTO series (time, fingerprint, conditions, mode, current) VALUES (?1, ?2, ?3, ?4, 1)
+            """INSERT INTO series (time, fingerprint, conditions, mode, current) VALUES (?, ?, ?, ?, 1)
                ON CONFLICT (time, fingerprint) DO UPDATE
-               SET conditions = ?3, mode = ?4, current = 1, verdict = CASE WHEN mode = ?4 THEN verdict END
+               SET conditions = excluded.conditions, mode = excluded.mode, current = 1,
+                   verdict = CASE WHEN mode = excluded.mode THEN verdict END
                RETURNING id""",
             (time, fingerprint, described, mode),
         ).fetchone()[0]
@@ -52,12 +53,15 @@ class SeriesWriter:
         """Enter a player, listed last. Return whether it has just taken its name from a different player."""
         player: int = self._db.execute(
             """INSERT INTO players (series, name, fingerprint, label, family, rank, threads, description)
-               VALUES (?1, ?2, ?3, ?2, ?4, ?5, ?6, ?7) ON CONFLICT (series, name, fingerprint) DO UPDATE
-               SET label = ?2, family = ?4, rank = ?5, description = ?7, disabled = NULL RETURNING id""",
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (series, name, fingerprint) DO UPDATE
+               SET label = name, family = excluded.family, rank = excluded.rank, description = excluded.description,
+                   disabled = NULL
+               RETURNING id""",
             (
                 self.id,
                 entry.name,
                 entry.fingerprint,
+                entry.name,
                 entry.family,
                 self._next_rank,
                 entry.threads,
@@ -103,8 +107,8 @@ class SeriesWriter:
         key = (player, opponent, confirmation)
         if key not in self._pairings:
             self._pairings[key] = self._db.execute(
-                """INSERT INTO pairings (player, opponent, confirmation) VALUES (?1, ?2, ?3)
-                   ON CONFLICT (player, opponent, confirmation) DO UPDATE SET confirmation = ?3 RETURNING id""",
+                """INSERT INTO pairings (player, opponent, confirmation) VALUES (?, ?, ?)
+                   ON CONFLICT (player, opponent, confirmation) DO UPDATE SET player = player RETURNING id""",
                 (self._players[player], self._players[opponent], confirmation),
             ).fetchone()[0]
         return self._pairings[key]
