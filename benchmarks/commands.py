@@ -19,9 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import ProxyHandler, build_opener
 
-from books import write_books
-from exports import write_run
-from large_report import fabricate
+from inputs import fabricate, write_books, write_games
 from startup import ARENA, timed, write_config
 
 import arena
@@ -115,7 +113,7 @@ def viewing(folder: Path, size: int) -> Ways:
 
 
 def exporting(format: str, folder: Path, size: int) -> Ways:
-    write_run(folder, size)
+    write_games(folder, size)
     out = folder / "games"
     return Ways(
         partial(timed, "export", folder, "--format", format, "-o", out), partial(arena.export, folder, format, out)
