@@ -36,6 +36,15 @@ def _options(
     """Play USI shogi engines against each other, rate them, and find the strongest snapshot."""
 
 
+def _reader_has_left() -> bool:
+    """Windows reports a reader that stopped early, as `head` does, with the EINVAL that many other faults give."""
+    try:
+        print(flush=True)
+    except OSError:
+        return True
+    return False
+
+
 def main() -> None:
     # Imports, books and reports make many objects and few cycles, so the collector's usual pace only costs time.
     gc.set_threshold(50_000)
@@ -51,8 +60,7 @@ def main() -> None:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
-        # On Windows, a reader that has stopped early, as `head` does, gives EINVAL in place of EPIPE.
-        if sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename:
+        if sys.platform == "win32" and error.errno == errno.EINVAL and _reader_has_left():
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(1)
         print(f"error: {error.filename or 'the system reports'}: {error.strerror or error}", file=sys.stderr)
