@@ -54,7 +54,7 @@ def _join(address: str) -> None:
     except AuthenticationError as error:
         raise InputError(
             f"--ray {address}: the cluster's token is missing or wrong. Copy the head's ~/.ray/auth_token to this "
-            "machine, or set RAY_AUTH_TOKEN."
+            "machine, or set RAY_AUTH_TOKEN. If the head has RAY_AUTH_MODE=disabled, set that here too."
         ) from error
     except (ConnectionError, RuntimeError, ValueError) as error:
         said = " ".join(str(error.__cause__ or error).split()).partition(" Please specify")[0].rstrip(".")
