@@ -89,7 +89,7 @@ class Sprt:
     def pairs_left(self) -> int | None:
         if self.finished:
             return 0
-        return None if self._rounds is None else self._rounds - self._results.position - len(self._results)
+        return None if self._rounds is None else max(0, self._rounds - self._results.position - len(self._results))
 
     def verdict(self) -> dict[str, Any]:
         """`pairs` are those counted, out of the first `rounds`; `reason` says why a test stopped undecided."""
@@ -117,7 +117,8 @@ class Sprt:
     def _hold(self, result: PairResult) -> None:
         pair = result.pair
         ours = (pair.player, pair.opponent) == self._sides and not pair.confirmation
-        if ours and not self._beyond_cap(pair.round) and pair.round not in self._results:
+        # A lowered cap stops further games, and takes back none that were played.
+        if ours and pair.round not in self._results:
             self._results.put(pair.round, result)
             self._new_pairs_held += all(result.fresh)
 
@@ -131,10 +132,8 @@ class Sprt:
                 self._count_repeat()
             if self.finished:
                 return
-        if self._beyond_cap(self._results.position):
-            self._reason = (
-                f"The cap of {2 * self._results.position} games came before a decision. Raise `games` to go on."
-            )
+        if self._rounds and self._beyond_cap(self._results.position):
+            self._reason = f"The cap of {2 * self._rounds} games came before a decision. Raise `games` to go on."
 
     def _count_new(self, result: PairResult) -> None:
         self._pentanomial[sum(result.points)] += 1

@@ -93,6 +93,13 @@ def test_the_cap_stops_it_undecided_and_a_higher_one_goes_on():
     assert extended.verdict() == verdict(engines(0))
 
 
+def test_a_lowered_cap_takes_back_no_decision():
+    decided, lowered = make(), make(games=4)
+    lowered.restore(run(decided, engines(0)))
+
+    assert lowered.verdict() == decided.verdict() and decided.verdict()["accepted"]
+
+
 @pytest.mark.parametrize("slots", [1, 1000])
 def test_deterministic_engines_on_a_small_book_stop_undecided(slots):
     found = verdict(lambda pair: PairResult(pair, (2, 2), (pair.round < 2,) * 2), slots, book_size=2)
