@@ -96,7 +96,7 @@ class Slot:
         if task.by_nodes and player.limit.timed:
             with suppress(SetupError), self._pool.discarded_on_failure(engine):
                 behaviour |= sample_by_nodes(engine, timeout_s)
-        warnings = tuple(settings.warnings(task.conditions.declaration))
+        warnings = tuple(settings.warnings(task.conditions.declaration, task.limits))
         measured = (*self._pool.cost(player), behaviour, nps, search_ms)
         return Probed(engine.id, sent, settings.snapshot_option, settings.default_paths(), warnings, *measured)
 

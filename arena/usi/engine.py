@@ -19,6 +19,7 @@ from arena.usi.transcript import LoggedTranscript, Transcript, readable
 
 Answer = tuple[str, float, int, int, int]
 """What followed `bestmove`, then the fields of a records.Search."""
+_WITHOUT_RTIME = ("fairy-stockfish", "arena-engine")
 
 
 class Engine:
@@ -64,6 +65,8 @@ class Engine:
             )
         if self.id.startswith("gpsshogi") and (limit.nodes or limit.depth or limit.increment_ms or limit.rtime_ms):
             raise SetupError("options", f"it aborts on a limit like {limit.token!r}. Give it byoyomi or main time.")
+        if limit.rtime_ms and self.id.lower().startswith(_WITHOUT_RTIME):
+            raise SetupError("options", f"it ignores YaneuraOu's rtime, as in {limit.token!r}. Give it byoyomi.")
 
     @property
     def options(self) -> dict[str, str]:

@@ -1,10 +1,10 @@
 """Decides which options an engine is sent: fair test settings, then the user's own, then its snapshot."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from arena.config.timing import NODES_PER_MS
+from arena.config.timing import NODES_PER_MS, Limit
 from arena.config.values import HASH_OPTIONS, SNAPSHOT_OPTIONS, THREAD_OPTIONS, Player
 from arena.errors import suggest
 from arena.shogi.declaration import DeclarationRule
@@ -46,7 +46,9 @@ class Settings:
             values[option.name] = str(NODES_PER_MS * nodes_as_time)
         return values | self._own
 
-    def warnings(self, rule: DeclarationRule) -> Iterator[str]:
+    def warnings(self, rule: DeclarationRule, limits: Iterable[Limit]) -> Iterator[str]:
+        if any(limit.rtime_ms for limit in limits) and not self.find("NetworkDelay2"):
+            yield "it does not look like YaneuraOu, so it may ignore `go rtime`. Byoyomi is understood by all"
         if self._player.threads > 1 and not self.find(*THREAD_OPTIONS):
             yield f"it has no option for threads, so threads = {self._player.threads} only reserves cores"
         if (option := self.find(*HASH_OPTIONS)) and option.nearest(self._player.hash_mb) != self._player.hash_mb:

@@ -42,3 +42,9 @@ def test_gpsusi_plays_from_a_bare_sfen_without_a_move_number(project):
 def test_a_limit_that_would_abort_gpsusi_is_refused(project):
     project.write({"gps": {"command": installed("gpsusi")}, "other": mock()}, time=["b1000", "t1000/i100"])
     assert "Give it byoyomi" in project.refusal()
+
+
+@pytest.mark.parametrize("name", ["fairy-stockfish", "arena-engine"])
+def test_rtime_is_refused_for_engines_that_ignore_it(project, name):
+    project.write({"a": mock(), "b": {"command": name if name == "arena-engine" else installed(name)}}, time="r100")
+    assert "ignores YaneuraOu's rtime" in project.refusal()
