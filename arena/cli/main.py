@@ -3,7 +3,6 @@
 import atexit
 import errno
 import gc
-import os
 import signal
 import sys
 from typing import Annotated
@@ -13,8 +12,20 @@ import typer
 from arena import __version__
 from arena.cli import check, export, hosts, init, lab, report, run, schema, stats, view
 from arena.errors import ArenaError
+from arena.files import discard
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+_FIXES = {
+    errno.EACCES: " Get the right to use it, or name another place.",
+    errno.EROFS: " Name another place.",
+    errno.ENOSPC: " Make room, then give the same command again.",
+}
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 for module in (init, check, run, report, view, export, stats, hosts, schema):
     app.command(module.__name__.rpartition(".")[2])(module.command)
@@ -61,7 +72,8 @@ def main() -> None:
         sys.exit(error.exit_status)
     except OSError as error:
         if sys.platform == "win32" and error.errno == errno.EINVAL and _reader_has_left():
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard(sys.stdout)
             sys.exit(1)
-        print(f"error: {error.filename or 'the system reports'}: {error.strerror or error}", file=sys.stderr)
+        fix = _FIXES.get(error.errno or 0, "")
+        print(f"error: {error.filename or 'the system reports'}: {error.strerror or error}.{fix}", file=sys.stderr)
         sys.exit(1)

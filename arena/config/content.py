@@ -10,7 +10,7 @@ from arena.errors import InputError
 
 MAX_FILES = 10_000
 # What engines and file managers write beside a model without changing it; dlshogi caches *.serialized there.
-_BY_PRODUCTS = (".serialized", "__pycache__", ".DS_Store", "Thumbs.db", "desktop.ini")
+_BY_PRODUCTS = (".serialized", ".log", "__pycache__", ".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,12 @@ class Content:
     size: int
     stamp: str
     """Changes whenever a file is written, and costs no reading."""
+
+    def change_notice(self) -> str:
+        return (
+            f"{self.path} was changed or removed during the run. The same command plays what is there now. "
+            "If the engine itself writes there, have it write elsewhere, or to a name that ends in .log"
+        )
 
     def changed(self) -> bool:
         try:

@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.config.content import Content, read_content, stamp_of
+from arena.config.paths import EVALUATION_SUFFIXES, flags_and_values, is_output
 from arena.config.values import BUNDLED_ENGINE, PATH_OPTIONS, Player
 
 LAB = Path(__file__).parents[1] / "lab"
-_ABOUT_A_LOG = re.compile(r"\.log$|^--?[\w-]*log")
+_ABOUT_AN_EVALUATION = re.compile("eval|model|net|nn|weight|param|policy|book", re.IGNORECASE)
 
 
 class Library:
@@ -78,12 +79,31 @@ def _paths(player: Player) -> Iterator[Path]:
         yield Path(program)
     if player.snapshot:
         yield Path(player.snapshot)
+    home = Path(player.cwd or os.path.dirname(program))
     named = [Path(program).with_name("engine_options.txt"), *option_paths(player).values()]
-    for before, argument in zip(["", *arguments], arguments, strict=False):
-        # A log is the engine's output, and no part of it.
-        if not (_ABOUT_A_LOG.search(argument) or re.fullmatch(r"--?[\w-]*log[\w-]*", before)):
-            named.append(Path(argument.partition("=")[2] if argument.startswith("-") else argument))
-    for path in named:
-        exists = path.is_absolute() and (os.path.isfile(path) or os.path.isdir(path))
-        if exists and not Path(player.folder).is_relative_to(path):  # such a folder holds the results too
+    given = [value for flag, value in flags_and_values(arguments) if not is_output(flag, value)]
+    # A bare `.` or `/` is hardly meant as the engine's data.
+    named += [home / value for value in (*given, *_other_options(player)) if value.strip("./\\")]
+    for path in filter(Path.is_absolute, named):
+        if holds_the_project(path, player):
+            yield from evaluation_files(path)
+        elif os.path.isfile(path) or os.path.isdir(path):
             yield path
+
+
+def _other_options(player: Player) -> Iterator[str]:
+    """Yield the values that seem to name an evaluation. Any other path may be one that the engine writes."""
+    known = {name.casefold() for name in (*PATH_OPTIONS, player.snapshot_option or "")}
+    for name, value in player.options.items():
+        seems_so = _ABOUT_AN_EVALUATION.search(name) or value.endswith(EVALUATION_SUFFIXES)
+        if seems_so and name.casefold() not in known and value not in ("true", "false") and not is_output(name, value):
+            yield value
+
+
+def holds_the_project(path: Path, player: Player) -> bool:
+    """Such a folder holds the results too, so it cannot be read whole."""
+    return Path(player.folder).is_relative_to(path)
+
+
+def evaluation_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix in EVALUATION_SUFFIXES and path.is_file())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,7 +13,7 @@ from arena.config.identity import LAB
 from arena.config.paths import absolute
 from arena.config.roster import Source, read_sources
 from arena.config.schema import ConfigFile, MatchTable
-from arena.config.timing import TimeControl, parse_time_controls
+from arena.config.timing import TimeControl, parse_time_control, parse_time_controls
 from arena.config.values import Adjudication, Conditions, Player
 from arena.errors import InputError, suggest
 
@@ -55,10 +56,12 @@ class Config:
     def book_path(self) -> Path:
         return absolute(self.match.openings, self.folder) if self.match.openings else LAB / "data" / "openings.sfen"
 
-    def players(self, *, may_be_absent: bool = False) -> list[Player]:
+    def players(self, *, may_be_absent: bool = False, thinned: bool = True) -> list[Player]:
         players: dict[str, Player] = {}
         for source in self.sources.values():
             for player in source.players(may_be_absent=may_be_absent):
+                if thinned and not source.takes(player):
+                    continue
                 if re.search("[\ud800-\udfff]", path := player.snapshot or player.folder):
                     raise self.document.error((), f"the name of {path!a} is not UTF-8. Rename it.")
                 if players.setdefault(player.name, player) is not player:
@@ -110,6 +113,7 @@ class Config:
 def load_config(path: Path, *, games: int | None = None, time: str | list[str] | None = None) -> Config:
     document = Document.read(path)
     file = document.parse(ConfigFile)
+    games = int(games) if isinstance(games, Integral) else games  # a figure out of a frame is NumPy's
     overrides = {key: value for key, value in {"games": games, "time": time}.items() if value is not None}
     try:
         match = MatchTable.model_validate(file.match.model_dump() | overrides)
@@ -131,4 +135,16 @@ def load_config(path: Path, *, games: int | None = None, time: str | list[str] |
         reference_nps=file.farm.reference_nps,
     )
     sources = {source.template.engine: source for source in read_sources(document, file, controls[0].player)}
+    if all(source.own_limit for source in sources.values()):
+        if time or len(controls) > 1:
+            raise InputError(f"{place}: it would change nothing, since every engine has its own `time`. Remove one.")
+        controls = [_own_control(match, sources)]
     return Config(document, file, match, controls, sources, conditions)
+
+
+def _own_control(match: MatchTable, sources: dict[str, Source]) -> TimeControl:
+    """Return what the first player and the baseline play at, so that results are not filed under an unused time."""
+    tokens = {name: source.template.limit.token for name, source in sources.items()}
+    named = [name for name in tokens if f"{match.baseline}/".startswith(f"{name}/")]
+    baseline = tokens.pop((named or list(tokens))[0])
+    return parse_time_control(".".join(dict.fromkeys([next(iter(tokens.values()), baseline), baseline])))

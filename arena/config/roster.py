@@ -1,11 +1,12 @@
 """Turns the [engines] tables into players."""
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.config.document import Document
-from arena.config.paths import absolute, find_program, portable
+from arena.config.paths import absolute, find_program, flags_and_values, is_output, portable
 from arena.config.schema import ConfigFile, EngineTable
 from arena.config.snapshots import find_snapshots
 from arena.config.timing import Limit, parse_limit
@@ -25,21 +26,32 @@ class Source:
     own_limit: Limit | None
     patterns: tuple[str, ...]
     every: int
+    _places: dict[str, int] = field(default_factory=dict)
+    """Of every snapshot seen so far, so that deleting one does not change which others `every` takes."""
 
     def players(self, *, may_be_absent: bool = False) -> list[Player]:
-        """Return its players as the disk has them now."""
+        """Return its players as the disk has them now, with those that `every` leaves out."""
         template = self.template
         if not self.patterns:
             return [template]
+        snapshots: dict[str, Path] = {}
         try:
             found = find_snapshots(self.patterns, Path(template.folder))
             for pattern, matches in zip(self.patterns, found, strict=True):
                 if not matches and not may_be_absent:
                     raise ValueError(f"nothing matches {pattern!r} in {template.folder}. Correct it, or use --watch")
+                for name, path in matches.items():
+                    if (other := snapshots.setdefault(name, path)) != path:
+                        raise ValueError(f"{other} and {path} would both be {name!r}. Give each an engine of its own")
         except ValueError as error:
             raise self.document.error(("engines", template.engine, "snapshots"), f"{error}.") from None
-        snapshots = {name: str(path) for matches in found for name, path in matches.items()}
-        return [self._with_snapshot(name, path) for name, path in snapshots.items()][:: self.every]
+        players = [self._with_snapshot(name, str(path)) for name, path in snapshots.items()]
+        for player in players:
+            self._places.setdefault(player.name, len(self._places))
+        return players
+
+    def takes(self, player: Player) -> bool:
+        return self._places.get(player.name, 0) % self.every == 0
 
     def _with_snapshot(self, name: str, path: str) -> Player:
         template = self.template
@@ -77,7 +89,7 @@ def _source(document: Document, file: ConfigFile, name: str, limit: Limit) -> So
     own_limit = parse_limit(table.time) if table.time else None
     template = Player(
         name,
-        (program, *(_argument(argument, folder) for argument in arguments)),
+        (program, *_arguments(arguments, folder)),
         own_limit or limit,
         engine=name,
         options=options,
@@ -128,12 +140,13 @@ def _option_value(name: str, value: bool | float | str, folder: Path) -> str:
     return portable(value) if name.casefold() == "dnn_model" else str(absolute(value, folder))
 
 
-def _argument(written: str, folder: Path) -> str:
+def _arguments(written: list[str], folder: Path) -> Iterator[str]:
     """Engines run in their own folders, so a file named alone or after `--flag=` is made absolute."""
-    flag, equals, value = written.partition("=") if written.startswith("-") else ("", "", written)
-    path = absolute(value, folder)
-    names_file = value.strip() and (os.path.isfile(path) or os.path.isdir(path))
-    return f"{flag}{equals}{path}" if names_file else written
+    for argument, (flag, value) in zip(written, flags_and_values(written), strict=True):
+        path = absolute(value, folder)
+        # A log would exist only from the second run on, which must not make it another command.
+        names_file = value.strip() and not is_output(flag, value) and (os.path.isfile(path) or os.path.isdir(path))
+        yield f"{argument.removesuffix(value)}{path}" if names_file else argument
 
 
 def _number_among(options: dict[str, str], names: tuple[str, ...]) -> int:

@@ -29,26 +29,29 @@ def find_snapshots(patterns: Sequence[str], folder: Path) -> list[dict[str, Path
     parsed = [_split(pattern, folder) for pattern in patterns]
     base = os.path.commonpath([root for root, _, _ in parsed])
     found = []
-    for root, rest, fixed_tail in parsed:
+    for root, rest, tail in parsed:
+        # `s/*/raw` beside `s/*/ema` needs its ending.
+        needed = any(other == root and its_tail not in (tail, ()) for other, _, its_tail in parsed)
+        name_end = None if needed else -len(tail) or None
         matches = list(itertools.islice(glob.iglob(rest, root_dir=root, recursive=True), MAX_SNAPSHOTS + 1))
         if len(matches) > MAX_SNAPSHOTS:
             raise ValueError(f"{root / rest} matches more than {MAX_SNAPSHOTS:,} snapshots. Narrow the pattern")
         paths = [root / match for match in matches if not any(map(unfinished, Path(match).parts))]
         # A learner leaves logs beside its snapshot folders.
         paths = [path for path in paths if path.is_dir()] or [path for path in paths if path.suffix != ".log"]
-        named = {"/".join(path.relative_to(base).parts[: -fixed_tail or None]): path for path in paths}
+        named = {"/".join(path.relative_to(base).parts[:name_end]): path for path in paths}
         found.append({name: named[name] for name in sorted(named, key=natural_key)})
     return found
 
 
-def _split(pattern: str, folder: Path) -> tuple[Path, str, int]:
-    """Return the folder above the first wildcard, the pattern below it, and how many plain parts end that."""
+def _split(pattern: str, folder: Path) -> tuple[Path, str, tuple[str, ...]]:
+    """Return the folder above the first wildcard, the pattern below it, and the plain parts that end that."""
     parts = Path(portable(pattern)).parts
     wild = [at for at, part in enumerate(parts) if re.search(r"[*?\[]", part)]
     while wild and os.path.exists(folder.joinpath(*parts[: wild[0] + 1])):  # a real name, such as `run[1]`
         del wild[0]
     if not wild:
         path = absolute(pattern, folder)
-        return path.parent, glob.escape(path.name), 0
+        return path.parent, glob.escape(path.name), ()
     root = absolute(str(Path(*parts[: wild[0]])), folder)
-    return root, "/".join(parts[wild[0] :]), len(parts) - 1 - wild[-1]
+    return root, "/".join(parts[wild[0] :]), parts[wild[-1] + 1 :]

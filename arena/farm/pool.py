@@ -157,4 +157,4 @@ def _key(player: Player) -> tuple[str, str]:
 def _check_unchanged(player: Player) -> None:
     for content in player.contents:
         if content.changed():
-            raise SetupError("changed", f"{content.path} was changed or removed during the run")
+            raise SetupError("changed", content.change_notice())

@@ -38,10 +38,13 @@ class Arrivals:
         self.last_change = time.time()
         self.ended: set[str] = set()
         """The engines whose newest snapshot is `final`, with nothing still being written."""
+        self.stale_finals: list[str] = []
+        """Those well older than their siblings are left from an earlier training run, which this one overwrites."""
 
     def scan(self) -> tuple[list[Player], list[str]]:
         """Return the snapshots that have become complete, and the names of taken ones that are gone or rewritten."""
-        players = [player for player in self._config.players(may_be_absent=True) if player.snapshot]
+        # Those that `every` leaves out are followed too, since one may be `final`.
+        players = [player for player in self._config.players(may_be_absent=True, thinned=False) if player.snapshot]
         self._sights = {player.name: sight for player in players if (sight := self._look(player))}
         self._first_scan = False
         gone = [name for name, sight in self._taken.items() if self._sights.get(name) is not sight]
@@ -56,8 +59,8 @@ class Arrivals:
                     self._taken[player.name] = sight
                     self._shapes[player.engine].append((len(sight.files), sight.size))
                     arrived.append(player)
-        self.ended = {player.engine for player in players if self._is_the_end(player, players)}
-        return arrived, gone
+        self._look_for_ends(players)
+        return [player for player in arrived if self._config.sources[player.engine].takes(player)], gone
 
     def _look(self, player: Player) -> _Sight | None:
         assert player.snapshot
@@ -86,14 +89,20 @@ class Arrivals:
         patience = _SUSPECT_PATIENCE if lacks_files or lacks_bytes else 1
         return time.time() - sight.since >= patience * self._config.file.watch.settle
 
-    def _is_the_end(self, player: Player, players: list[Player]) -> bool:
-        if Path(player.name).stem != "final" or player.name not in self._taken:
-            return False
-        family = [other.name for other in players if other.engine == player.engine and other.name in self._sights]
-        # A `final` well older than its siblings is left from an earlier training run, which this one overwrites.
-        newest = max(self._sights[name].since for name in family)
-        is_newest = self._taken[player.name].since >= newest - self._config.file.watch.settle
-        return is_newest and all(name in self._taken for name in family)
+    def _look_for_ends(self, players: list[Player]) -> None:
+        ended, stale = set(), []
+        for final in (player for player in players if player.name in self._taken and _is_final(player)):
+            family = [other.name for other in players if other.engine == final.engine and other.name in self._sights]
+            newest = max(self._sights[name].since for name in family)
+            if self._taken[final.name].since < newest - self._config.file.watch.settle:
+                stale.append(final.name)
+            elif all(name in self._taken for name in family):
+                ended.add(final.engine)
+        self.ended, self.stale_finals = ended, stale
+
+
+def _is_final(player: Player) -> bool:
+    return any(Path(part).stem == "final" for part in player.name.removeprefix(player.engine).split("/"))
 
 
 def _writing_test() -> Callable[[Path], bool]:

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from pathlib import Path
 
 from arena.config.load import Config
@@ -37,8 +38,8 @@ def slot_settings(config: Config, players: Sequence[Player], log_folder: Path | 
 
 
 def check_slots(slots: int | None) -> None:
-    if slots is not None and not 1 <= slots <= MAX_SLOTS:
-        raise InputError(f"--slots: {slots} does not fit. Give a number from 1 to {MAX_SLOTS:,}.")
+    if slots is not None and not (isinstance(slots, Integral) and 1 <= slots <= MAX_SLOTS):
+        raise InputError(f"--slots: {slots!r} does not fit. Give a whole number from 1 to {MAX_SLOTS:,}.")
 
 
 def measured_slot_mb(probes: Iterable[Probed]) -> float:

@@ -38,6 +38,7 @@ class Stage:
         self.players: dict[str, Player] = {}
         self.tallies: defaultdict[tuple[str, str, bool], Tally] = defaultdict(Tally)
         self._names_used: set[str] = set()
+        self._series.follow_renames(list(map(self._entry, session.checked)))
         for checked in session.checked:
             self._enter(checked)
         self._rebuild()
@@ -82,20 +83,25 @@ class Stage:
     def save_verdict(self) -> None:
         self._series.set_verdict(self.schedule.verdict())
 
-    def _enter(self, checked: Checked) -> None:
-        session = self._session
-        name = checked.player.name
-        player = session.config.under(self.control, checked.player, is_baseline=name == session.baseline)
+    def _at_this_time(self, player: Player) -> Player:
+        return self._session.config.under(self.control, player, is_baseline=player.name == self._session.baseline)
+
+    def _entry(self, checked: Checked) -> Entry:
+        player = self._at_this_time(checked.player)
         identity = digest_of(player.fingerprint, player.limit.token, sorted(c.digest for c in player.contents))
         description = checked.description() | {"limit": player.limit.token}
-        if self._series.enter(Entry(name, identity, _entrant(player).family, player.threads, description)):
-            session.voice.warn(
+        return Entry(player.name, identity, _entrant(player).family, player.threads, description)
+
+    def _enter(self, checked: Checked) -> None:
+        name = checked.player.name
+        if self._series.enter(self._entry(checked)):
+            self._session.voice.warn(
                 f"{name} at {self.control.token} starts a separate series, since it, the book or a setting has "
                 f"changed. Its earlier games are kept under {name}~N."
             )
         self._names_used.add(name)
         if isinstance(checked.outcome, Probed):
-            self.players[name] = player
+            self.players[name] = self._at_this_time(checked.player)
         else:
             self.players.pop(name, None)
             self._series.disable(name, checked.outcome.cause)

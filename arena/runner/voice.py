@@ -2,6 +2,7 @@
 
 import sys
 
+from arena.files import discard
 from arena.store.journal import Journal, NoticeKind
 
 
@@ -12,8 +13,12 @@ class Voice:
         self._journal = journal
 
     def say(self, text: str) -> None:
-        if not self.quiet:
+        if self.quiet:
+            return
+        try:
             print(text, file=sys.stderr, flush=True)
+        except OSError:  # Ctrl-C also ends the `tee` that reads this. That must not end the run in disorder.
+            discard(sys.stderr)
 
     def warn(self, text: str, host: str = "") -> None:
         if text not in self.warnings:

@@ -1,5 +1,6 @@
 """Follows a learner's folders during a run, and says when its training has passed the peak."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from arena.config.load import Config
 from arena.config.paths import find_program
 from arena.config.roster import as_list
 from arena.config.values import Player
+from arena.errors import suggest
 from arena.runner.arrivals import Arrivals
 from arena.runner.preflight import Checked
 from arena.runner.stage import Stage
@@ -45,7 +47,8 @@ class Watch:
         """Return the players that are complete now, waiting until the baseline is among them."""
         self._voice.say("Watching for snapshots. The run ends after one named `final`, or at Ctrl-C.")
         snapshots: dict[str, Player] = {}
-        while True:
+        awaited = self._config.match.baseline or next(iter(self._config.sources))
+        for scans in itertools.count():
             arrived, gone = self._arrivals.scan()
             snapshots = {name: p for name, p in snapshots.items() if name not in gone} | {p.name: p for p in arrived}
             listed = self._config.players(may_be_absent=True)
@@ -53,7 +56,13 @@ class Watch:
             if (baseline := self._config.baseline(listed)) and baseline in players:
                 self._baseline = baseline.name
                 return players
+            if self.over():
+                break
+            if not scans:
+                self._voice.say(f"Waiting for the baseline, {awaited}.")
             time.sleep(_SCAN_S)
+        fix = suggest(awaited, (player.name for player in players[:50]))
+        raise self._config.document.error(("match", "baseline"), f"watching is over, and {awaited} never came. {fix}")
 
     def changes(self, identify: Callable[[Player], Player | Checked]) -> Changes:
         """Return the snapshots that have arrived and gone. They are scanned and hashed on another thread."""
@@ -74,6 +83,11 @@ class Watch:
         """Whether no more snapshots are expected."""
         if self._scan:
             return False
+        for name in self._arrivals.stale_finals:
+            self._voice.warn(
+                f"{name} is older than other snapshots, so it seems left from an earlier training, and watching goes "
+                "on. If training is over, run without --watch."
+            )
         idle_s = self._config.file.watch.idle
         stopped = self._peaked if self._command else set()
         idle = idle_s is not None and time.time() - self._arrivals.last_change > idle_s + self._config.file.watch.settle

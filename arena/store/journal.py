@@ -24,7 +24,7 @@ class Journal:
         self._command = db.execute(
             """INSERT INTO commands (version, config, overrides, started, updated, state)
                VALUES (?, ?, ?, ?, ?, 'running')""",
-            (__version__, config, json.dumps(overrides), now, now),
+            (__version__, config, json.dumps(overrides, default=int), now, now),
         ).lastrowid
 
     @contextmanager

@@ -49,6 +49,21 @@ class SeriesWriter:
         self._pairings: dict[tuple[str, str, bool], int] = {}
         self._next_rank = 0
 
+    def follow_renames(self, entries: Sequence[Entry]) -> None:
+        """Let the same snapshot keep its games under a new name, as another pattern in the list may give it."""
+        stored = self._db.execute(
+            "SELECT id, name, fingerprint, family, description FROM players WHERE series = ?", (self.id,)
+        )
+        known, unnamed, names = set(), {}, {entry.name for entry in entries}
+        for player, name, fingerprint, family, description in stored.fetchall():
+            known.add((name, fingerprint))
+            if name not in names and (snapshot := json.loads(description).get("snapshot")):
+                unnamed[fingerprint, family, snapshot] = player
+        for entry in entries:
+            player = unnamed.pop((entry.fingerprint, entry.family, entry.description.get("snapshot")), None)
+            if player and (entry.name, entry.fingerprint) not in known:
+                self._db.execute("UPDATE players SET name = ? WHERE id = ?", (entry.name, player))
+
     def enter(self, entry: Entry) -> bool:
         """Enter a player, listed last. Return whether it has just taken its name from a different player."""
         player: int = self._db.execute(

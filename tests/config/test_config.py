@@ -149,3 +149,10 @@ def test_a_token_gives_each_side_its_limit():
 def test_the_schema_describes_the_keys(project):
     schema = json.loads(project.arena("schema").stdout)
     assert schema["$defs"]["MatchTable"]["properties"]["max_plies"]["default"] == 320
+
+
+def test_patterns_that_differ_only_in_their_endings_lose_no_snapshot(project):
+    project.snapshots(dict.fromkeys(["1/raw", "1/ema", "2/raw", "2/ema"], 0), "s")
+    assert names(project, ["s/*/raw", "s/*/ema"]) == [f"水匠 5/{n}/{kind}" for kind in ("raw", "ema") for n in (1, 2)]
+    with pytest.raises(InputError, match="would both be '1'"):
+        names(project, ["s/*/raw", "s/1"])

@@ -31,6 +31,12 @@ def test_odds_give_the_player_the_first_limit(project):
         assert {line for line in lines if line.startswith("go")} <= {f"go nodes {10 if ' new ' in lines[0] else 20}"}
 
 
+def test_results_are_filed_under_the_time_that_was_played(project):
+    project.write({"base": mock() | {"time": "n20"}, "new": mock() | {"time": "n10"}}, time=None, games=2)
+    assert project.run().stdout.startswith("At n10.n20,")
+    assert "every engine has its own `time`" in project.run("--time", "d1", status=2).stderr
+
+
 def test_an_engine_that_keeps_failing_stops_its_pairings(project):
     project.write({"base": mock(), "good": mock(elo=9), "bad": mock(faults=["crash"])}, games=40)
     ran = project.run(status=1)

@@ -83,6 +83,25 @@ def test_more_games_and_new_snapshots_extend_a_run(project):
     assert sorted(openings["new/2"]) == sorted(openings["new/final"])
 
 
+def test_snapshots_keep_their_games_when_another_pattern_renames_them(project):
+    patterns = [project.snapshots({"1": 10}, "s"), project.snapshots({"1": 20}, "t")]
+    for count in (1, 2):
+        project.write({"base": mock(), "new": {"extends": "base", "snapshots": patterns[:count]}})
+        project.run()
+    assert totals(project) == {("new/s/1", "base"): 4, ("new/t/1", "base"): 4}
+
+
+@pytest.mark.posix
+def test_ctrl_c_is_an_interrupt_although_it_also_ended_the_reader(project):
+    project.write({"a": mock(think_ms=5), "b": mock()}, games=2000)
+    process = project.start("run")
+    after_more_games(project, process)
+    process.stderr.close()
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    assert "was interrupted" in (project.out / "report.md").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("change", ["snapshot", "option", "argument file", "default evaluation", "threads"])
 def test_a_changed_player_starts_a_separate_series(project, change):
     project.snapshots({"0": 10}, "models")

@@ -5,8 +5,8 @@ import time
 from tests.support.project import mock, wait_until
 
 
-def watching(project, watch=None, **match):
-    engines = {"base": mock(), "new": {"extends": "base", "snapshots": "evalsave/*"}}
+def watching(project, watch=None, every=None, **match):
+    engines = {"base": mock(), "new": {"extends": "base", "snapshots": "evalsave/*", "every": every}}
     project.write(engines, {"watch": {"settle": 0.3} | (watch or {})}, **match)
     return project.start("run", "--watch")
 
@@ -66,3 +66,27 @@ def test_watching_can_end_when_nothing_comes(project):
     project.snapshots({"0": 10})
     project.finish(watching(project, {"idle": 1}))
     assert project.count() == 4
+
+
+def test_thinning_holds_through_deletions_and_still_ends_at_final(project):
+    project.snapshots({"1": 10, "2": 20, "3": 30, "4": 40})
+    process = watching(project, every=2)
+    wait_until(lambda: project.count() == 8)
+    shutil.rmtree(project.folder / "evalsave/1")
+    project.snapshots({"5": 50})
+    wait_until(lambda: project.count() == 12)
+    project.snapshots({"final": 60})
+    assert project.finish(process).stderr.count("plays no more") == 1
+    assert {game.black for game in project.games()} == {"base", "new/1", "new/3", "new/5"}
+
+
+def test_a_baseline_that_never_comes_is_an_error(project):
+    project.snapshots({"2": 10, "final": 20})
+    assert "Did you mean 'new/2'" in project.finish(watching(project, baseline="new/22"), 2).stderr
+
+
+def test_a_final_that_is_older_than_the_rest_is_named(project):
+    project.snapshots({"final": 10})
+    time.sleep(0.5)
+    project.snapshots({"0": 20})
+    assert "new/final is older" in project.finish(watching(project, {"idle": 2})).stderr

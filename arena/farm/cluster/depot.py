@@ -60,7 +60,7 @@ class Depot:
                 files += self._describe(list(files_of(path)), None if path.is_dir() else content.digest)
             # Checked after the reading, so that the digests are those of the player that was checked.
             if content.changed():
-                return Unplayable(player.name, "changed", f"{path} was changed or removed during the run")
+                return Unplayable(player.name, "changed", content.change_notice())
         self._offered |= {file.path for file in files}
         paths = [content.path for content in player.contents]
         folders = [*map(str, homes), *filter(os.path.isdir, paths), *filter(None, [player.folder])]
