@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import shlex
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 from arena.stats.line import score_text
 from arena.stats.reading import Result, read_results
 from arena.stats.unpaired import compare_results, games_needed
+from tests.support.project import mock
 
 BLOG = """2017-5-26 の結果
 新型 vs elmo
@@ -42,6 +44,10 @@ def stats(*arguments, text=b""):
         ("130 - 503 - 58 - 390(56.33% R44.2)", [(503, 58, 390)]),
         ("2016-10-12(99.41% R890.12)", [(2016, 10, 12)]),
         ("1012-67-1161 and 845-54-1001", [(1012, 67, 1161), (845, 54, 1001)]),
+        ("A vs B: 120-80-30 (58.7%)", [(120, 30, 80)]),
+        ("A vs B: 120-30-50 (67.5%)", [(120, 30, 50)]),
+        ("A vs B: 120 - 80 - 30(80.0%)", [(120, 80, 30)]),
+        ("Score of A vs B: 120 - 80 - 30  [0.587] 230", [(120, 30, 80)]),
         ("12 - 10 - 16\r3 - 0 - 1\r", [(12, 10, 16), (3, 0, 1)]),
     ],
 )
@@ -73,6 +79,26 @@ def test_dates_and_other_triples_are_not_results(text):
 @pytest.mark.parametrize("unit", ["9", "1-", "1 ", " ", "1,000", "1-2-3(4% R", "x 1-2-3 ", "T1,b1", "\u0301\u0316"])
 def test_a_huge_line_does_not_hide_the_result_after_it(unit):
     assert counts_in(unit * (300_000 // len(unit)) + "\n5-1-3(62.5%)")[-1] == (5, 1, 3)
+
+
+def test_only_the_last_running_total_of_each_match_counts():
+    first, second = [(6, 0, 4), (11, 1, 8), (17, 1, 12), (20, 2, 13)], [(4, 0, 6), (9, 0, 11), (14, 1, 15), (14, 1, 15)]
+    separate = [(500, 0, 500), (1000, 0, 1000), (1000, 0, 1000), (1001, 0, 1000), (1002, 0, 1000)]
+    log = "".join(f"T1,b1000,{score_text(*counts)}\n" for counts in first + second + separate)
+
+    assert counts_in(log) == [first[-1], second[-1], *separate]
+
+
+@pytest.mark.posix
+def test_a_log_of_cshogi_cli_gives_its_one_result(tmp_path):
+    for name, elo in (("a", 0), ("b", 300)):
+        (tmp_path / name).write_text(f"#!/bin/sh\nexec {shlex.join(mock(elo=elo)['command'])}")
+        (tmp_path / name).chmod(0o755)
+    command = [sys.executable, "-m", "cshogi.cli", tmp_path / "a", tmp_path / "b", "--games", "8", "--byoyomi", "1000"]
+    log = subprocess.check_output([*command, "--name1", "a", "--name2", "b", "--keep-process"], text=True)
+    wins, losses, draws = map(int, re.findall(r"a vs b: (\d+)-(\d+)-(\d+)", log)[-1])
+
+    assert counts_in(log) == [(wins, draws, losses)] and losses != draws
 
 
 def test_every_real_line_is_read(real):

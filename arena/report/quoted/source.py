@@ -33,8 +33,10 @@ def read_file(path: Path | None, encoding: str, *, required: bool = True) -> tup
     if lines := reading.doubtful_lines:
         warnings.append(
             f"{name}, line {listed(lines)}: three numbers were passed over, as they may be a date or a code."
-            " To count them, put them on a line of their own as `W - D - L`."
+            " To count them, put them on a line of their own, with spaces and in this order: `wins - draws - losses`."
         )
+    if reading.subtotals:
+        warnings.append(f"{name}: {reading.subtotals:,} running totals and parts by colour were passed over.")
     if required and not reading.results:
         raise InputError("\n".join([f"{name} holds no result such as `{EXAMPLE}`.", *warnings]))
     return reading.results, warnings
