@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from arena.errors import InputError
+
 app = typer.Typer(
     help="Learn snapshots for the bundled engine, and measure them.", no_args_is_help=True, rich_markup_mode=None
 )
@@ -15,6 +17,12 @@ Seed = Annotated[int, Option(min=0, help="The same seed gives the same output.")
 FormatName = Annotated[str | None, Option("--format", help="psv or hcpe. Default: by the file's ending; .bin is psv.")]
 Jobs = Annotated[int, Option(min=1, max=1024, help="Processes at work.", show_default="one per core")]
 _CORES = os.cpu_count() or 1
+
+
+def _optimizers() -> list[str]:
+    from arena.lab.settings import OPTIMIZERS
+
+    return list(OPTIMIZERS)
 
 
 @app.command()
@@ -33,18 +41,25 @@ def generate(
     from arena.lab.snapshots import read_snapshot
 
     form = format_of(out, format_name)
-    generate(out, form, read_snapshot(evaluation), positions=positions, depth=depth, seed=seed, jobs=jobs)
+    try:
+        generate(out, form, read_snapshot(evaluation), positions=positions, depth=depth, seed=seed, jobs=jobs)
+    except KeyboardInterrupt:
+        typer.echo(f"Interrupted. The same command goes on from the hidden folder .{out.name}.* beside it.", err=True)
+        raise
     print(f"{out}: {positions:,} positions at depth {depth}")
 
 
 @app.command()
 def train(
-    files: Annotated[list[Path], Argument(help="Teacher files, psv or hcpe, of any size.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Teacher files, psv or hcpe, of any size.")],
     out: Annotated[Path, Option("--out", "-o", help="A new folder for snapshots 0, 1, ... final.")] = Path("evalsave"),
     start: Annotated[str, Option(help="The snapshot folder to start from, or `material`.")] = "material",
     lam: Annotated[str, Option("--lambda", help="The teacher's share of the loss, 0 to 1, or `adaptive`.")] = "0.33",
     optimizer: Annotated[
-        str, Option(help="adagrad, sgd, momentum, nesterov, qhm, adam, rmsprop, nadam or qhadam.")
+        str,
+        Option(
+            autocompletion=_optimizers, help="adagrad, sgd, momentum, nesterov, qhm, adam, rmsprop, nadam or qhadam."
+        ),
     ] = "adagrad",
     rate: Annotated[
         float | None, Option("--rate", "--eta", "--lr", help="In 1/32 centipawn. Default: the optimizer's own.")
@@ -59,18 +74,22 @@ def train(
     format_name: FormatName = None,
     seed: Seed = 0,
 ) -> None:
-    """Learn from teacher files, and write snapshots that `arena run --watch` can follow."""
+    """Learn snapshots from teacher files. `arena run --watch` can follow them."""
     from arena.lab.dataset import Dataset, whole_file
     from arena.lab.settings import from_command_line
     from arena.lab.snapshots import read_snapshot
     from arena.lab.train import evenly, train
 
+    if bare := [pair for pair in option or () if "=" not in pair]:
+        raise InputError(f"--option {bare[0]}: write NAME=VALUE, as in decay=0.999.")
     options = dict(pair.partition("=")[::2] for pair in option or ())
     settings = from_command_line(
         lam=lam, optimizer=optimizer, rate=rate, options=options, batch=batch, epochs=epochs, seed=seed
     )
     spans = [whole_file(file, format_name) for file in files]
     data = Dataset(spans, whole_file(held_out, format_name) if held_out else None)
+    if held_out and any(map(held_out.samefile, files)):
+        typer.echo(f"warning: {held_out} is also trained on, so its figures are training losses.", err=True)
     for checkpoint in train(data, read_snapshot(start), out, settings, evenly(data, settings, every)):
         print(checkpoint, flush=True)
 
@@ -78,7 +97,9 @@ def train(
 @app.command()
 def experiment(
     file: Annotated[Path, Argument(help="The experiment's TOML file.")],
-    out: Annotated[Path | None, Option(help="The report's folder. Default: results/lab/<FILE's stem>.")] = None,
+    out: Annotated[
+        Path | None, Option(help="For README.md, matches.csv and plot.png. Default: results/lab/<FILE's stem>.")
+    ] = None,
     work: Annotated[Path, Option(help="Teacher files, snapshots and games.")] = Path("results/lab-work"),
     jobs: Jobs = _CORES,
 ) -> None:

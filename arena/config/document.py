@@ -23,6 +23,15 @@ _SYNTAX_FIXES = (
     (r"=\s*\d+,\d", "Write a number without commas."),
     (r"=\s*(?!true|false)[^\s\d\"'\[{+-]", 'Text needs quotes, as in time = "b1000".'),
 )
+_KINDS = {
+    "bool_type": "true or false",
+    "int_type": "a whole number",
+    "float_type": "a decimal number",
+    "string_type": "text in quotes",
+    "list_type": "a list",
+}
+_FIRST_BRANCHES = ("bool", "int", "constrained-str")
+"""Where a union's first failure is placed. It fails once for each of its kinds."""
 _Model = TypeVar("_Model", bound=BaseModel)
 Keys = tuple[str, ...]
 
@@ -33,12 +42,12 @@ class Document:
     text: str
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path, fix: str = "Name a config file, or write one with `arena init`.") -> "Document":
         try:
             with path.open(encoding="utf-8-sig") as stream:
                 text = stream.read(MAX_BYTES + 1)
         except OSError as error:
-            raise InputError(f"{path}: {error.strerror}. Name a config file, or write one with `arena init`.") from None
+            raise InputError(f"{path}: {error.strerror}. {fix}") from None
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise InputError(f"{path}, line {line}: the encoding is not UTF-8. Save the file as UTF-8.") from None
@@ -101,6 +110,9 @@ def explain(error: ValidationError, tables: Any) -> tuple[Keys, str]:
         return keys, f"{cause}."
     if problem["type"] in ("model_type", "dict_type"):
         return keys, f"this should be a table, written [{'.'.join(keys)}]."
+    failures = (other["type"] for other in error.errors() if other["loc"][:-1] == problem["loc"][:-1])
+    if problem["loc"][-1] in _FIRST_BRANCHES and (kinds := [_KINDS[kind] for kind in failures if kind in _KINDS])[1:]:
+        return keys, f"{problem['input']!r:.100} does not fit. It should be {', or '.join(kinds)}."
     quoted_number = isinstance(problem["input"], str) and problem["type"] in ("int_type", "float_type", "bool_type")
     wanted = problem["msg"].replace("Input", "It").replace("valid ", "").replace("a integer", "a whole number")
     return keys, f"{problem['input']!r:.100} does not fit. {wanted}{', without quotes' * quoted_number}."

@@ -53,6 +53,7 @@ class Span:
         except DamagedRecordError as error:
             raise InputError(
                 f"{self.path}: record {self.start + error.row + 1:,} is no valid {self.form.name} record."
+                " Others may be bad too."
                 " Check the file's format (--format), or make it again."
             ) from error
 

@@ -6,7 +6,8 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from arena.errors import ArenaError
-from arena.lab.findings import Findings, publish
+from arena.files import make_folder
+from arena.lab.findings import Findings, check_place, publish
 from arena.lab.plan import Plan, read_plan
 from arena.lab.snapshots import read_snapshot
 from arena.lab.workshop import Workshop
@@ -17,7 +18,8 @@ def run_experiment(file: Path, out: Path, work: Path, jobs: int) -> str:
     plan = read_plan(file)
     start = read_snapshot(plan.start)
     for folder in (out, work):
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
+    check_place(out)
     try:
         with FileLock(work / ".lock", timeout=0):
             findings = _measure(plan, Workshop(work, start, jobs))

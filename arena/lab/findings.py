@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from arena.errors import InputError, listed
 from arena.lab.plan import Plan
 from arena.lab.plot import draw
 from arena.lab.settings import OPTIMIZERS
@@ -16,6 +17,9 @@ from arena.report.data import as_csv
 from arena.report.document import Block, Column, Heading, Note, tabulate, words
 from arena.report.plain import as_markdown, as_text
 from arena.stats.elo import UNKNOWN, Z95, Comparison, normal_comparison
+
+_FILES = ("README.md", "matches.csv", "plot.png")
+_PICTURE = "![Strength and held-out cross-entropy](plot.png)"
 
 
 class Findings(NamedTuple):
@@ -27,13 +31,21 @@ class Findings(NamedTuple):
     """A row for each snapshot at each time, with its checkpoint's columns."""
 
 
+def check_place(out: Path) -> None:
+    """Refuse a folder in which the report would replace anything but an earlier report."""
+    readme = out / "README.md"
+    is_ours = readme.is_file() and _PICTURE.encode() in readme.read_bytes()
+    if (taken := [name for name in _FILES if (out / name).exists()]) and not is_ours:
+        raise InputError(f"{out} holds {listed(taken)}, which the report would replace. Give another --out.")
+
+
 def publish(findings: Findings, out: Path) -> str:
     """Write README.md, matches.csv and plot.png, and return the report as plain text."""
     blocks = list(_blocks(findings))
-    draw(findings.plan.title, findings.checkpoints, findings.matches, findings.trials, out / "plot.png")
-    (out / "matches.csv").write_text(as_csv(findings.matches), encoding="utf-8", newline="\n")
-    page = f"{as_markdown(blocks).removeprefix('#')}\n![Strength and held-out cross-entropy](plot.png)\n"
-    (out / "README.md").write_text(page, encoding="utf-8", newline="\n")
+    readme, table, picture = (out / name for name in _FILES)
+    readme.write_text(f"{as_markdown(blocks).removeprefix('#')}\n{_PICTURE}\n", encoding="utf-8", newline="\n")
+    table.write_text(as_csv(findings.matches), encoding="utf-8", newline="\n")
+    draw(findings.plan.title, findings.checkpoints, findings.matches, findings.trials, picture)
     return as_text(blocks).strip()
 
 

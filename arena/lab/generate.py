@@ -1,10 +1,7 @@
 """Teacher positions from self-play. The file depends on its settings alone, however often the work is interrupted."""
 
 import hashlib
-import multiprocessing
 import shutil
-import signal
-from contextlib import ExitStack
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -14,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.errors import InputError
+from arena.files import make_folder
 from arena.lab.book import openings
 from arena.lab.engine.evaluation import Evaluation
 from arena.lab.engine.search import Limits, Search
 from arena.lab.packed import Format
 from arena.lab.progress import Progress
+from arena.lab.workers import workers
 from arena.records import MATE, NO_SCORE, SEARCH_LAYOUT, Game
 from arena.report.training import hcpe_records, psv_records
 from arena.shogi.referee import Referee
@@ -63,16 +62,13 @@ def generate(
         raise InputError(f"{out} exists, and teacher files are never overwritten. Give another name, or remove it.")
     recipe = hashlib.sha256(weights.tobytes() + repr((form.name, positions, depth, seed)).encode()).hexdigest()
     folder = out.with_name(f".{out.name}.{recipe[:12]}")
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     parts = [(folder / str(start), min(_PART_SIZE, positions - start)) for start in range(0, positions, _PART_SIZE)]
     missing = [(path, size) for path, size in parts if not path.exists()]
     done = positions - sum(size for _, size in missing)
     progress, write = Progress("self-play", positions, done), partial(_write_part, weights, depth, form.name, seed)
-    with ExitStack() as stack:
-        if (workers := min(jobs, len(missing))) > 1:
-            pool = multiprocessing.get_context("spawn").Pool(workers, signal.signal, (signal.SIGINT, signal.SIG_IGN))
-            sizes = stack.enter_context(pool).imap_unordered(write, missing)
-        for size in sizes if workers > 1 else map(write, missing):
+    with workers(min(jobs, len(missing))) as map_on_workers:
+        for size in map_on_workers(write, missing):
             done += size
             progress.show(done)
     with (folder / "whole").open("wb") as whole:

@@ -54,7 +54,7 @@ class Plan(Table):
 
 def read_plan(path: Path) -> Plan:
     """Return the plan with its defaults filled into every arm, and its start as an absolute path."""
-    document = Document.read(path)
+    document = Document.read(path, fix="Name an experiment's file; docs/lab.md shows one.")
     plan, arms = document.parse(Plan), {}
     for name, own in plan.arms.items():
         arm = arms[name] = plan.defaults.model_copy(update=own.model_dump(exclude_unset=True))
@@ -62,6 +62,8 @@ def read_plan(path: Path) -> Plan:
             arm.make_optimizer()
         except ValueError as error:
             raise document.error(("arms", name), str(error)) from None
+        if max(arm.snapshots, default=0) >= (most := arm.teacher_positions * arm.epochs):
+            raise document.error(("arms", name), f"training ends within {most:,} positions. Lower `snapshots`.")
         if arm.rates and arm.lam == "adaptive":
             raise document.error(("arms", name), "rates are compared by their loss, which needs a fixed lambda.")
     start = plan.start if plan.start == MATERIAL else str(absolute(plan.start, path.absolute().parent))

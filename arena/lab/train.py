@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.errors import ArenaError, InputError
+from arena.files import make_folder
 from arena.lab.dataset import Dataset, Examples
 from arena.lab.engine.weights import SIZE
 from arena.lab.loss import Floats, adaptive_lambda, cross_entropy, gradient, win_probability
@@ -104,6 +105,7 @@ def train(
     total = data.size * settings.epochs
     if out.exists() and (out.is_file() or any(not entry.name.startswith(".") for entry in out.iterdir())):
         raise InputError(f"{out} is already in use, and snapshots are never overwritten. Give a new or empty folder.")
+    make_folder(out)
     weights = start.astype(np.float64)
     yield Checkpoint("start", 0, None, *entropies(data.test, weights))
     written, last_read, lambdas = 0, 0, []

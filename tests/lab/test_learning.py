@@ -3,6 +3,7 @@
 import cshogi
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from arena.errors import InputError
@@ -15,7 +16,7 @@ from arena.lab.plan import read_plan
 from arena.lab.settings import OPTIMIZERS, Training, from_command_line
 from arena.lab.snapshots import read_snapshot
 from arena.lab.train import descend, entropies
-from tests.support.project import wait_until
+from tests.support.project import alive, wait_until
 
 EXPERIMENTS = sorted((BASELINE.parents[3] / "experiments").glob("*.toml"))
 
@@ -146,6 +147,7 @@ def test_an_experiment_reports_and_is_extended_without_training_again(project):
         ("games = { d1 = 2 }\n[arms.a]\nepoch = 2", r"line 4: arms\.a\.epoch: .* Did you mean 'epochs'"),
         ("games = { d1 = 2 }\n[arms.a]\noptions = { nu = 1 }", "line 3: arms.a: adagrad has no option 'nu'"),
         ("games = { fast = 2 }\n[arms.a]", "line 2: games: 'fast' is not a time token"),
+        ("games = { d1 = 2 }\n[arms.a]\nsnapshots = [300_000]", "line 3: arms.a: training ends within 200,000"),
         ("[arms.a]", "needs 'games'"),
     ],
 )
@@ -153,6 +155,30 @@ def test_a_mistake_in_a_plan_is_named(tmp_path, text, message):
     (tmp_path / "plan.toml").write_text(f'title = "x"\n{text}')
     with pytest.raises(InputError, match=message):
         read_plan(tmp_path / "plan.toml")
+
+
+def test_an_experiment_replaces_no_file_of_the_users(project):
+    (project.folder / "plan.toml").write_text('title = "x"\ngames = { d1 = 2 }\n[arms.a]')
+    (project.folder / "README.md").write_text("my notes")
+    assert "holds README.md" in project.arena("lab", "experiment", "plan.toml", "--out", ".", status=2).stderr
+    assert (project.folder / "README.md").read_text() == "my notes"
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize(("victim", "how", "status"), [("worker", 9, 1), ("parent", 9, -9), ("parent", 2, 130)])
+def test_self_play_ends_whole_when_any_part_is_killed(project, victim, how, status):
+    process = project.start("lab", "generate", "--depth", 6, "--jobs", 2)
+    parent = psutil.Process(process.pid)
+
+    def both_workers():
+        found = [child for child in parent.children() if "spawn_main" in " ".join(child.cmdline())]
+        return found if len(found) == 2 and all(child.cpu_times().user > 1 for child in found) else None
+
+    workers = wait_until(both_workers)
+    (parent if victim == "parent" else workers[0]).send_signal(how)
+    said = project.finish(process, status).stderr
+    assert status < 0 or "The same command goes on" in said
+    wait_until(lambda: not any(alive(worker.pid) for worker in workers), 20)
 
 
 @pytest.mark.parametrize("file", EXPERIMENTS, ids=lambda file: file.stem)

@@ -7,6 +7,9 @@ from contextlib import suppress
 
 
 def main() -> None:
+    if {"-h", "--help"} & set(sys.argv):
+        print("arena's small shogi engine. It takes no arguments, and speaks USI on standard input and output.")
+        return
     # The engine does no linear algebra, and OpenBLAS would start a spinning thread per core as NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The search makes no cycles, and one collection over its tables would cost a fast move its whole time.
