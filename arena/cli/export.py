@@ -7,12 +7,26 @@ from typing import Annotated
 import typer
 
 from arena.cli.parameters import RunFolder
-from arena.records import DEFAULT_RUN
+from arena.records import DEFAULT_RUN, Reason
+
+
+def _formats() -> tuple[str, ...]:
+    from arena.report.export import FORMATS
+
+    return FORMATS
 
 
 def command(
     folder: RunFolder = DEFAULT_RUN,
-    format: Annotated[str, typer.Option("--format", help="jsonl, usi, csa, kif, hcpe or psv.")] = "jsonl",
+    format: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="NAME",
+            autocompletion=_formats,
+            help="jsonl, usi, csa, kif, hcpe or psv. Default: what the suffix of -o says, or jsonl.",
+        ),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A folder for csa and kif; otherwise a file. Default: standard output."),
@@ -22,7 +36,11 @@ def command(
     ] = None,
     ending: Annotated[
         list[str] | None,
-        typer.Option(metavar="REASON", help="Only games that ended so, as in resign. May be repeated."),
+        typer.Option(
+            metavar="REASON",
+            autocompletion=lambda: list(map(str, Reason)),
+            help="Only games that ended so, as in resign. May be repeated.",
+        ),
     ] = None,
     annotate: Annotated[
         bool, typer.Option("--annotate", help="End each usi line with a comment: players, ending, times and scores.")
@@ -32,6 +50,8 @@ def command(
     from arena.report.export import export
 
     output = None if output == Path("-") else output
-    count = export(folder, format.lower(), output, players=player or (), endings=ending or (), annotate=annotate)
+    suffix = output.suffix[1:].lower() if output else ""
+    chosen = format.lower() if format else suffix if suffix in _formats() else "jsonl"
+    count = export(folder, chosen, output, players=player, endings=ending, annotate=annotate)
     if output or not count:
         print(f"Games written to {output or 'standard output'}: {count:,}", file=sys.stderr)

@@ -19,8 +19,9 @@ def command(
     ] = None,
 ) -> None:
     """List a run's hosts, or set one's games aside. No game is ever deleted."""
-    from arena.report.plain import printable
+    from arena.report.plain import as_text
     from arena.report.results import load
+    from arena.report.sections import host_table
     from arena.store import hosts
 
     for host in set_aside or ():
@@ -32,5 +33,4 @@ def command(
     if set_aside or restore:
         load(folder).write(folder)
     else:
-        table = load(folder).hosts.round({"nodes_per_second": 0, "p_value": 4})
-        print(printable(table.to_string(index=False, na_rep="-", float_format="{:.10g}".format)))
+        print(as_text(host_table(load(folder))).strip())

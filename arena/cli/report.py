@@ -14,7 +14,7 @@ _SUFFIXES = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html",
 def command(
     folders: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[DIR]...", help="Run folders, reported side by side. Default: results/engines."),
+        typer.Argument(metavar="DIR", help="Run folders, reported side by side. Default: results/engines."),
     ] = None,
     format: Annotated[
         Format | None, typer.Option(case_sensitive=False, help="Default: text, or what the suffix of -o says.")
@@ -31,7 +31,7 @@ def command(
     results = load(*folders or [], side=side)
     chosen = format or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
     report = results.render_comparison(*compare, chosen) if compare else results.render(chosen)
-    if output:
+    if output and output != Path("-"):
         save(report, output)
     else:
         print(report, end="")

@@ -41,6 +41,10 @@ def _answer(run: Run, series: int) -> Iterator[str]:
         yield from _peak(run, series, verdict)
     elif mode == "sprt" and verdict:
         yield from _sprt(run, series, verdict)
+    elif mode in ("peak", "sprt") and not verdict:
+        test = "peak search" if mode == "peak" else "SPRT"
+        yield f"At {time}, the {test} has no verdict on the games as they now stand."
+        yield "The same `arena run` gives it, and plays only what is missing."
     else:
         yield from _ranking(run, series)
 
@@ -52,9 +56,8 @@ def _ranking(run: Run, series: int) -> Iterator[str]:
         return
     best, games, lead, low, high = ranked[["player", "games", *FIGURES]].iloc[0]
     so_far = "" if run.state == "done" else " so far"
-    direct = run.against_baseline(series, best)
-    if direct.games == games:
-        margin = _measured(direct)
+    if run.rests_on_line(series, best, games):
+        margin = _measured(run.against_baseline(series, best))
     else:
         margin = f"{figures.elo(lead)} Elo (95% interval {figures.interval(low, high)}, {games:,} games against all)"
     if len(ranked) == 1:
@@ -72,7 +75,7 @@ def _ranking(run: Run, series: int) -> Iterator[str]:
 
 
 def _separation(run: Run, series: int, best: str, rivals: list[str]) -> Iterator[str]:
-    gaps = {rival: run.fits[series].compare(best, rival) for rival in rivals}
+    gaps = {rival: run.ranking_fits[series].compare(best, rival) for rival in rivals}
     close = [rival for rival, gap in gaps.items() if not (gap.p_value < SIGNIFICANCE and gap.difference > 0)]
     gap, _, _, p = gaps[rivals[0]]
     runner_up = f"the runner-up, {rivals[0]}"

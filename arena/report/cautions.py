@@ -21,6 +21,9 @@ _STATES = {
 
 def cautions(run: Run) -> list[str]:
     state = [_STATES[run.state]] if run.state in _STATES else []
+    if run.state == "failed":
+        latest = run.stored.notices[run.stored.notices["command"] == run.stored.commands.index[-1]]
+        state += [f"It stopped with: {cause}" for cause in latest["text"][latest["kind"] == "error"]]
     kinds = (_disabled, _faults, _repeats, _little_time, _hosts, _older_games)
     return state + [sentence for kind in kinds for sentence in _first_few(kind(run))]
 
@@ -84,5 +87,5 @@ def _older_games(run: Run) -> Iterator[str]:
     if run.roster["superseded"].any():
         yield (
             "A name that ends in ~N is an earlier player of that name, whose files, options or match settings have"
-            " changed since; its games are kept apart."
+            " changed since. It has lines of its own."
         )

@@ -56,9 +56,8 @@ def by_time(runs: Sequence[Run]) -> Curves:
     frames = []
     for run in runs:
         rows = run.strengths[run.strengths["elo"].notna() & ~run.roster["superseded"][run.strengths.index]]
-        # Only the same files under the same name are the same player.
         identity = [
-            (player, _digests(run, number), run.baseline(series), _digests(run, run.series.at[series, "baseline"]))
+            (player, run.baseline(series), _contrast(run, number, run.series.at[series, "baseline"]))
             for number, series, player in rows[["series", "player"]].itertuples()
         ]
         frames.append(rows.assign(identity=list(map(str, identity))))
@@ -117,8 +116,16 @@ def _legend(runs: Sequence[Run], run: Run, text: str) -> str:
     return f"{run.name}: {text}" if len(runs) > 1 else text
 
 
-def _digests(run: Run, player: int) -> list[str]:
-    return sorted((run.stored.players["description"][player].get("files") or {}).values())
+def _contrast(run: Run, *sides: int) -> list[list[str]]:
+    """Return each side's files, and the settings in which they differ. What they share may change with the time."""
+    files, settings = [], []
+    for side in sides:
+        described = run.stored.players["description"][side]
+        digests = described.get("files") or {}
+        named = [*enumerate(described.get("command") or ()), *(described.get("options") or {}).items()]
+        files.append(sorted(digests.values()))
+        settings.append({f"{name}={digests.get(value, value)}" for name, value in named})
+    return [*files, *(sorted(own - set.intersection(*settings)) for own in settings)]
 
 
 def _length(token: str) -> tuple[float, ...]:

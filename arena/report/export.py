@@ -2,22 +2,24 @@
 
 import sqlite3
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from arena.errors import InputError, suggest
+from arena.files import make_folder
 from arena.records import FAULTS, Reason
 from arena.report.game_lines import json_line, usi_line
 from arena.report.training import hcpe_records, psv_records
 from arena.shogi.csa_writer import write_csa
 from arena.shogi.kif_writer import write_kif
-from arena.store.database import FILE_NAME, reading
+from arena.store.database import prepare_file, reading
 from arena.store.games import StoredGame, stored_games
 
 FORMATS = ("jsonl", "usi", "csa", "kif", "hcpe", "psv")
+_Write = Callable[[bytes], object]
 _TRAINING = {"hcpe": hcpe_records, "psv": psv_records}
 _KIF_HEADER = "#KIF version=2.0 encoding={}\n"
 
@@ -27,8 +29,8 @@ def export(
     format: str,
     output: Path | str | None = None,
     *,
-    players: Collection[str] = (),
-    endings: Collection[str] = (),
+    players: Iterable[str] | None = (),
+    endings: Iterable[str] | None = (),
     annotate: bool = False,
 ) -> int:
     """Write the games of any of `players` that have any of `endings`, and return how many were written.
@@ -36,24 +38,25 @@ def export(
     `output` is a folder for csa and kif; otherwise it is a file, or None for standard output.
     `annotate` ends each usi line with a comment that holds the players, the ending and the searches.
     """
+    players, endings = _names(players), _names(endings)
     _require("format", [format], FORMATS)
     _require("ending", endings, [reason.value for reason in Reason])
     if annotate and format != "usi":
         raise InputError("--annotate is only for --format usi. Remove it.")
     reasons = [Reason(ending) for ending in endings]
     output = None if output is None else Path(output)
-    with reading(Path(folder)) as db:
+    with reading(Path(folder), verified=True) as db:
         _require("player", players, _labels(db))
         games = stored_games(db, players=players, reasons=reasons)
         if format in ("csa", "kif"):
             return _write_files(games, format, output)
-        with _opened(output, binary=format in _TRAINING) as stream:
+        with _opened(output, binary=format in _TRAINING) as write:
             if format in _TRAINING:
-                return _write_training(games, format, stream, keep_faults=bool(reasons))
+                return _write_training(games, format, write, keep_faults=bool(reasons))
             count = 0
             for stored in games:
                 line = json_line(stored) if format == "jsonl" else usi_line(stored, annotate)
-                stream.write(f"{line}\n".encode())
+                write(f"{line}\n".encode())
                 count += 1
             return count
 
@@ -61,6 +64,10 @@ def export(
 def kif_text(stored: StoredGame) -> str:
     """Return a game as KIF, to be saved as UTF-8 under a name that ends in .kifu."""
     return _KIF_HEADER.format("UTF-8") + write_kif(stored.game, **_heading(stored))
+
+
+def _names(given: Iterable[str] | None) -> list[str]:
+    return [] if given is None else [given] if isinstance(given, str) else list(given)
 
 
 def _require(kind: str, given: Iterable[str], known: Collection[str]) -> None:
@@ -80,7 +87,7 @@ def _heading(stored: StoredGame) -> dict[str, Any]:
 def _write_files(games: Iterable[StoredGame], format: str, output: Path | None) -> int:
     if output is None or (output.exists() and not output.is_dir()):
         raise InputError(f"--format {format} writes a file for each game. Name a folder for them with -o.")
-    output.mkdir(parents=True, exist_ok=True)
+    make_folder(output)
     count = 0
     for stored in games:
         if format == "csa":
@@ -101,24 +108,21 @@ def _kif_file(record: str) -> tuple[str, bytes]:
 
 
 @contextmanager
-def _opened(output: Path | None, *, binary: bool) -> Iterator[BinaryIO]:
-    if output is None:
-        if binary and sys.stdout.isatty():
-            raise InputError("Training records are binary. Name a file with -o, or redirect the output.")
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+def _opened(output: Path | None, *, binary: bool) -> Iterator[_Write]:
+    if output:
+        prepare_file(output)
+        with output.open("wb") as stream:
+            yield stream.write
         return
-    if output.is_dir():
-        raise InputError(f"{output} is a folder, and this format is one file. Name a file with -o.")
-    if output.resolve().name.startswith(FILE_NAME):
-        raise InputError(f"{output} is where a run keeps its games. Name another file with -o.")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with output.open("wb") as stream:
-        yield stream
+    raw = getattr(sys.stdout, "buffer", None)  # a notebook's output takes only text
+    if binary and (sys.stdout.isatty() or not raw):
+        raise InputError("Training records are binary. Name a file with -o, or redirect the output.")
+    sys.stdout.flush()
+    yield raw.write if raw else lambda line: sys.stdout.write(line.decode())
+    sys.stdout.flush()
 
 
-def _write_training(games: Iterable[StoredGame], format: str, stream: BinaryIO, *, keep_faults: bool) -> int:
+def _write_training(games: Iterable[StoredGame], format: str, write: _Write, *, keep_faults: bool) -> int:
     count = faults = unscored = 0
     for stored in games:
         # The result of such a game says nothing about its positions.
@@ -126,7 +130,7 @@ def _write_training(games: Iterable[StoredGame], format: str, stream: BinaryIO, 
             faults += 1
             continue
         records = list(_TRAINING[format](stored.game))
-        stream.write(b"".join(records))
+        write(b"".join(records))
         count += bool(records)
         unscored += stored.game.plies - len(records)
     if faults:

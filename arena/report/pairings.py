@@ -11,7 +11,7 @@ from arena.records import FAULTS
 from arena.stats.elo import estimate, estimate_with_draws
 from arena.stats.line import result_line
 from arena.stats.tally import Tally
-from arena.store.database import REASONS
+from arena.store.database import REASONS, SEARCHED
 from arena.store.frames import StoredRun
 
 FAULT_CODES = [REASONS.index(reason) for reason in FAULTS]
@@ -84,6 +84,9 @@ def pairing_frame(
         )
         tally, by_fault = tallies.get(number, Tally()), faults_of.get(number, [0, 0])
         limits = _limits(player, opponent)
+        # Another mode plays its own pairings to a fixed count, and leaves the search's others as they were chosen.
+        asked_for = its_series["mode"] == "round-robin" or player.baseline or opponent.baseline
+        searched = its_series["mode"] == "peak" or (SEARCHED in its_series["conditions"] and not asked_for)
         if turned:
             player, opponent, tally, by_fault, limits = opponent, player, tally.flipped(), by_fault[::-1], limits[::-1]
         games, draws = tally.games, tally.draws
@@ -92,7 +95,7 @@ def pairing_frame(
             *(games, tally.wins, draws, tally.losses, tally.black_wins, tally.white_wins, *estimate(tally)),
             *(draws / games if games else np.nan, tally.distinct_games),
             *(*estimate_with_draws(tally)[:3], *tally.pentanomial, *by_fault),
-            *(bool(confirmation), its_series["mode"] == "peak" and not confirmation, current),
+            *(bool(confirmation), searched and not confirmation, current),
             result_line(tally, _odds(player.threads, opponent.threads), _odds(*limits)),
         )
     index = sorted(order, key=order.__getitem__)

@@ -14,8 +14,8 @@ from arena.report.cautions import cautions
 from arena.report.data import Rows, as_csv, json_pieces
 from arena.report.plain import as_markdown, as_text, printable
 from arena.report.run import Run
-from arena.report.sections import document, result_lines
-from arena.store.database import FILE_NAME
+from arena.report.sections import document, result_lines, run_prefix
+from arena.store.database import prepare_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,16 +29,16 @@ def load(*folders: str | os.PathLike[str], side: str = "player") -> "Results":
     """Read runs, finished or not. With `side="baseline"`, each pairing is given from its opponent's side."""
     if side not in SIDES:
         raise InputError(f"There is no side {side!r}. {suggest(side, SIDES)}")
-    paths = {Path(folder).resolve(): Path(folder) for folder in folders or [DEFAULT_RUN]}
+    if not all(isinstance(folder, str | os.PathLike) for folder in folders):
+        raise InputError("Give each folder as an argument of its own, as in load(*folders).")
+    paths = {Path(os.path.realpath(folder)): Path(folder) for folder in folders or [DEFAULT_RUN]}
     distinct = len({path.name for path in paths}) == len(paths)
     names = [place.name if distinct else given.as_posix() for place, given in paths.items()]
     return Results([Run(*run, turned=side == "baseline") for run in zip(paths.values(), names, strict=True)])
 
 
 def save(report: str, path: Path) -> None:
-    if path.is_dir() or path.resolve().name.startswith(FILE_NAME):
-        raise InputError(f"{path} is a folder or a run's store. Name another file for the report.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    prepare_file(path)
     path.write_text(report, encoding="utf-8", newline="\n")
 
 
@@ -98,7 +98,7 @@ class Results:
 
     @property
     def answer(self) -> str:
-        return "\n".join(" ".join(paragraph) for run in self.runs for paragraph in answers(run))
+        return "\n".join(run_prefix(self, run) + " ".join(paragraph) for run in self.runs for paragraph in answers(run))
 
     def compare(self, first: str, second: str) -> pd.DataFrame:
         """Return `first` minus `second` at each time control that both have played. `p_value` is two-sided."""
@@ -164,7 +164,7 @@ class Results:
                 save(self.render(format), draft)
                 try:
                     draft.replace(Path(folder, name))
-                except PermissionError:  # Windows cannot replace a file that Excel has open
+                except (PermissionError, IsADirectoryError):  # Windows cannot replace a file that Excel has open
                     in_use.append(name)
             finally:
                 draft.unlink(missing_ok=True)

@@ -117,21 +117,54 @@ class Run:
         return players.merge(figures, on="player")
 
     def against_baseline(self, series: int, player: str) -> Tally:
-        return self.meetings[series].get((player, self.baseline(series)), Tally())
+        """Return the games of the player's line, which leave out any confirmation."""
+        return self._lines.get((series, player, self.baseline(series)), Tally())
+
+    @cached_property
+    def _lines(self) -> dict[tuple[int, str, str], Tally]:
+        labels, series = (self.stored.players[column].to_dict() for column in ("label", "series"))
+        return {
+            (series[player], labels[player], labels[opponent]): self.tallies[number]
+            for number, player, opponent, confirmation in self.stored.pairings.itertuples()
+            if number in self.tallies and not confirmation
+        }
+
+    def rests_on_line(self, series: int, player: str, games: int) -> bool:
+        """Whether a player of so many games is judged by those against the baseline alone."""
+        return (
+            self.series.at[series, "mode"] in ("gauntlet", "sprt")
+            or self.against_baseline(series, player).games == games
+        )
 
     @cached_property
     def strengths(self) -> pd.DataFrame:
         """Each player's lead over the baseline, as the answer and the plots give it, in the order of `ratings`.
 
-        It is the R of the line where nobody else was met, a peak search's own estimate, and otherwise the rating.
+        It is a peak search's own estimate, the R of the line where it rests on that, and otherwise the rating.
         """
         rated = self.ratings[~self.ratings["baseline"] & (self.ratings["games"] > 0)]
         searched = self.estimates.set_index(["series", "player"])[FIGURES].apply(tuple, axis=1, result_type="reduce")
         rows = []
         for series, player, games, *rating in rated[["series", "player", "games", *FIGURES]].itertuples(index=False):
-            direct = self.against_baseline(series, player)
-            rows.append(searched.get((series, player)) or (estimate(direct)[:3] if direct.games == games else rating))
+            by_line = self.rests_on_line(series, player, games)
+            own = estimate(self.against_baseline(series, player))[:3] if by_line else rating
+            rows.append(searched.get((series, player)) or own)
         return rated.assign(**pd.DataFrame(map(list, rows), rated.index, FIGURES, float))
+
+    @cached_property
+    def ranking_fits(self) -> dict[int, Ratings]:
+        """The fits that the gaps in a ranking come from. A gauntlet's leaves out games against anybody else."""
+        fits = dict(self.fits)
+        for series in self.series.index[self.series["mode"] == "gauntlet"]:
+            baseline = self.baseline(series)
+            lines = {
+                (player, baseline): tally
+                for (its, player, met), tally in self._lines.items()
+                if (its, met) == (series, baseline)
+            }
+            if lines != self.meetings[series]:
+                fits[series] = fit_ratings(lines, baseline)
+        return fits
 
     def ranking(self, series: int) -> pd.DataFrame:
         """The current players that the games can place, the strongest first, without the baseline."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from arena.errors import listed
 from arena.report import figures
 from arena.report.answer import answers
 from arena.report.cautions import cautions
@@ -58,7 +59,7 @@ def document(results: "Results", *, full: bool) -> Iterator[Block]:
     yield Plots()
     yield from _results("Results", offered, with_draws=not full)
     if pairings["games"].any():
-        yield from _estimates(results.estimates)
+        yield from _estimates(results)
         yield from _ratings(results, full=full)
         if full:
             yield from crosstables(results)
@@ -67,7 +68,7 @@ def document(results: "Results", *, full: bool) -> Iterator[Block]:
             yield from _endings(results.endings)
         yield from _adjudication(results)
         yield from _time_use(results)
-        yield from _hosts(results)
+        yield from host_table(results)
     if full:
         yield from provenance(results)
 
@@ -76,22 +77,28 @@ def result_lines(pairings: pd.DataFrame) -> str:
     """Return the lines to paste, each under the names of its two sides."""
     several_runs = pairings["run"].nunique() > 1
     lines = []
-    for row in pairings[~pairings["biased"]].itertuples():
-        lines += [f"{f'{row.run}: ' * several_runs}{row.player} vs {row.opponent}", str(row.line)]
+    offered = pairings[~pairings["biased"]]
+    told_apart = offered["confirmation"] & offered.duplicated(["run", "series", "player", "opponent"], keep=False)
+    for row, stage in zip(offered.itertuples(), told_apart.map({True: " (confirmation)", False: ""}), strict=True):
+        lines += [f"{f'{row.run}: ' * several_runs}{row.player} vs {row.opponent}{stage}", str(row.line)]
         if row.losses_by_fault or row.wins_by_fault:
             lines.append(f"losses by fault: {row.player} {row.losses_by_fault}, {row.opponent} {row.wins_by_fault}")
     return "\n".join(lines)
 
 
-def _of(results: "Results", run: Run) -> str:
+def run_prefix(results: "Results", run: Run) -> str:
     return f"{run.name}: " if len(results.runs) > 1 else ""
+
+
+def _of_some(results: "Results", rows: pd.DataFrame) -> str:
+    return f"{listed(rows['run'].unique().tolist())}: " if len(results.runs) > 1 else ""
 
 
 def _opening(results: "Results") -> Iterator[Block]:
     for run in results.runs:
         for first, *rest in answers(run):
-            yield Answer(_of(results, run) + first, " ".join(rest))
-    if items := [_of(results, run) + caution for run in results.runs for caution in cautions(run)]:
+            yield Answer(run_prefix(results, run) + first, " ".join(rest))
+    if items := [run_prefix(results, run) + caution for run in results.runs for caution in cautions(run)]:
         yield Cautions(items)
 
 
@@ -123,9 +130,9 @@ def _sides(pairings: pd.DataFrame) -> list[Column]:
     return [_PLAYER, words("Opponent", "opponent"), *([stage] if pairings["confirmation"].any() else [])]
 
 
-def _estimates(estimates: pd.DataFrame) -> Iterator[Block]:
-    if not estimates.empty:
-        yield Heading("Peak search")
+def _estimates(results: "Results") -> Iterator[Block]:
+    if not (estimates := results.estimates).empty:
+        yield Heading(f"{_of_some(results, estimates)}Peak search")
         ranked = estimates.sort_values(["run", "probability_best", "elo"], ascending=[True, False, False])
         yield from tabulate(
             ranked, _PLAYER, *_RATING, Column("Chance of being best", "probability_best", figures.chance)
@@ -138,13 +145,14 @@ def _ratings(results: "Results", *, full: bool) -> Iterator[Block]:
     by_series = results.ratings.groupby(["run", "series"], sort=False)
     ranked = pd.concat(its.sort_values("elo", ascending=False, kind="stable") for _, its in by_series)
     yield from tabulate(ranked, _PLAYER, *_RATING, _GAMES)
-    if results.pairings["biased"].any():
-        yield Note("These include the search games, which were chosen by their results and so are biased.")
+    if not (searched := results.pairings[results.pairings["biased"]]).empty:
+        why = "These include the search games, which were chosen by their results and so are biased."
+        yield Note(_of_some(results, searched) + why)
     for run in results.runs:
         for series, fit in run.fits.items():
             if full and pd.notna(fit.first_move.elo):
                 yield Note(
-                    f"{_of(results, run)}At {run.series.at[series, 'time']}, playing Black is worth"
+                    f"{run_prefix(results, run)}At {run.series.at[series, 'time']}, playing Black is worth"
                     f" {figures.elo(fit.first_move.elo)} Elo (95% interval {figures.interval(*fit.first_move[1:])})."
                 )
 
@@ -187,7 +195,7 @@ def _adjudication(results: "Results") -> Iterator[Block]:
         yield Heading("Adjudication")
     for run in results.runs:
         for row in run.adjudication.to_dict("records"):
-            ended = f"{_of(results, run)}Adjudication ended {figures.count(row['adjudicated'], 'game')}"
+            ended = f"{run_prefix(results, run)}Adjudication ended {figures.count(row['adjudicated'], 'game')}"
             if not row["played_out"]:
                 yield Note(f"{ended}. None was played out, so the time saved and the wrong calls are unknown.")
                 continue
@@ -214,10 +222,11 @@ def _time_use(results: "Results") -> Iterator[Block]:
     )
 
 
-def _hosts(results: "Results") -> Iterator[Block]:
+def host_table(results: "Results") -> Iterator[Block]:
     hosts = results.hosts
     sometimes = [
         Column("Set aside", "games_set_aside", figures.number) if hosts["games_set_aside"].any() else None,
+        words("Plays", "barred", lambda barred: "no" if barred else "yes") if hosts["barred"].any() else None,
         Column("Time scale", "time_scale", "{:.2f}".format) if (hosts["time_scale"] != 1).any() else None,
         Column("Agreement, p", "p_value disagrees", lambda p, odd: "ODD " * odd + figures.p_value(p))
         if hosts["p_value"].notna().any()

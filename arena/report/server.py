@@ -1,6 +1,7 @@
 """Serves a run's live page on loopback. It only reads the store, and no request ever names a file."""
 
 import json
+import os
 import re
 import sys
 import threading
@@ -75,7 +76,10 @@ class Viewer(ThreadingTCPServer):
     def reply(self, path: str, query: str) -> Reply:
         if path == "/":
             page = TEMPLATES.get_template("view.html")
-            return Reply(page.render(title=self._folder.resolve().name, results=_RESULTS, endings=Reason), "text/html")
+            return Reply(
+                page.render(title=Path(os.path.realpath(self._folder)).name, results=_RESULTS, endings=Reason),
+                "text/html",
+            )
         if path == "/report":
             return Reply(self._latest_report(), "text/html")
         if path in _ASSETS:

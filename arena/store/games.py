@@ -1,7 +1,9 @@
 """Reads whole games, one at a time."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from arena.records import Effort, Game, Reason
@@ -40,16 +42,27 @@ def stored_games(
     if game_id is not None:
         conditions.append("games.id = ?")
         values.append(game_id)
+    time_of = cache(partial(_time_played, db))
     rows = db.execute(
-        f"""SELECT games.id, time, hosts.name, ended, b.label, w.label, position, moves, result, reason, searches,
+        f"""SELECT games.id, pairing, hosts.name, ended, b.label, w.label, position, moves, result, reason, searches,
                    detail, {_EFFORT_COLUMNS}
             FROM games CROSS JOIN pairs ON pairs.id = pair CROSS JOIN hosts ON hosts.id = host
             CROSS JOIN players b ON b.id = black CROSS JOIN players w ON w.id = white
-            CROSS JOIN series ON series.id = b.series CROSS JOIN records ON game = games.id
+            CROSS JOIN records ON game = games.id
             WHERE {" AND ".join(conditions)} ORDER BY games.id""",
         values,
     )
-    for number, time, host, ended, black, white, position, moves, result, reason, searches, detail, *totals in rows:
+    for number, pairing, host, ended, black, white, position, moves, result, reason, searches, detail, *totals in rows:
         efforts = (Effort(*totals[: len(Effort._fields)]), Effort(*totals[len(Effort._fields) :]))
         game = Game(black, white, position, moves, WINNER_OF[result], REASONS[reason], searches, efforts, detail)
-        yield StoredGame(number, time, host, ended, game)
+        yield StoredGame(number, time_of(pairing), host, ended, game)
+
+
+def _time_played(db: sqlite3.Connection, pairing: int) -> str:
+    """Return the token of a pairing's line, which is not its series' when a side has a `time` of its own."""
+    time, *sides = db.execute(
+        """SELECT time, p.description, o.description FROM pairings JOIN players p ON p.id = player
+           JOIN players o ON o.id = opponent JOIN series ON series.id = p.series WHERE pairings.id = ?""",
+        (pairing,),
+    ).fetchone()
+    return ".".join(dict.fromkeys(json.loads(side).get("limit", time) for side in sides))

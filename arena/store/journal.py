@@ -12,7 +12,7 @@ from arena.config.content import Content
 from arena.errors import ArenaError
 
 State = Literal["running", "done", "interrupted", "failed"]
-NoticeKind = Literal["warning", "replay", "peak"]
+NoticeKind = Literal["warning", "replay", "peak", "error"]
 
 
 class Journal:
@@ -37,7 +37,8 @@ class Journal:
             self._db.rollback()  # it may have come in the middle of a pair
             self.end("interrupted")
             raise
-        except ArenaError:
+        except ArenaError as error:
+            self.notice("error", str(error))
             self.end("failed")
             raise
         self.end("done")

@@ -115,7 +115,7 @@ CREATE TABLE notices (
     id INTEGER PRIMARY KEY,
     command INTEGER NOT NULL REFERENCES commands,
     at REAL NOT NULL,
-    kind TEXT NOT NULL,                 -- warning, replay or peak
+    kind TEXT NOT NULL,                 -- warning, replay, peak or error
     host TEXT NOT NULL,
     text TEXT NOT NULL
 );

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from arena.records import Game, Pair, PairResult
-from arena.store.database import REASONS, RESULT_OF
+from arena.store.database import REASONS, RESULT_OF, SEARCHED
 
 _REASON_CODES = {reason: code for code, reason in enumerate(REASONS)}
 _INSERT_GAME = f"INSERT INTO games VALUES ({', '.join('?' * 21)})"
@@ -36,14 +36,18 @@ class SeriesWriter:
         self._time = time
         defining = {key: value for key, value in conditions.items() if not key.startswith("_")}
         fingerprint = hashlib.sha256(json.dumps(defining, sort_keys=True).encode()).hexdigest()
-        described = json.dumps({key.lstrip("_"): value for key, value in conditions.items()})
+        described = {key.lstrip("_"): value for key, value in conditions.items()}
+        earlier = "SELECT mode, conditions FROM series WHERE time = ? AND fingerprint = ?"
+        for its_mode, its_conditions in db.execute(earlier, (time, fingerprint)).fetchall():
+            if mode != "peak" and (its_mode == "peak" or SEARCHED in json.loads(its_conditions)):
+                described[SEARCHED] = True
         self.id: int = db.execute(
             """INSERT INTO series (time, fingerprint, conditions, mode, current) VALUES (?, ?, ?, ?, 1)
                ON CONFLICT (time, fingerprint) DO UPDATE
                SET conditions = excluded.conditions, mode = excluded.mode, current = 1,
                    verdict = CASE WHEN mode = excluded.mode THEN verdict END
                RETURNING id""",
-            (time, fingerprint, described, mode),
+            (time, fingerprint, json.dumps(described), mode),
         ).fetchone()[0]
         self._players: dict[str, int] = {}
         self._pairings: dict[tuple[str, str, bool], int] = {}

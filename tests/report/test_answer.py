@@ -7,6 +7,8 @@ from arena.report.results import load
 from arena.schedule.peak import PeakSearch
 from arena.schedule.protocol import Entrant
 from arena.schedule.sprt import Sprt
+from arena.store.hosts import restore, set_aside
+from arena.store.series import Entry
 
 
 def follow(m, schedule, elo, most=10_000):
@@ -56,6 +58,47 @@ def test_a_baseline_that_beats_everyone_is_said_to(match, folder):
         m.play("b", "LL WL " * 10)
 
     assert "none of 2 is ahead of base so far; the nearest is b" in load(folder).answer
+
+
+def test_a_gauntlet_ranks_by_the_games_against_todays_baseline(match, folder):
+    with match("base", "a", "b", "gone") as m:
+        m.play("a", "WW " * 100 + "LL")
+        m.play("b", "LL " * 100 + "WW")
+        m.play("gone", "WW WL " * 50)
+    with match(Entry("base", "retrained"), "a", "b") as m:
+        m.play("a", "LL WL LL LW " * 15)
+        m.play("b", "WW WL WW LW " * 15)
+
+    answer = load(folder).answer
+
+    assert answer.startswith("At b100, b scores best of 2, ahead of base by +190.8 Elo")
+    assert "clearly ahead of the runner-up, a (a gap of +3" in answer
+
+
+def test_search_games_stay_biased_in_a_later_gauntlet(match, folder):
+    with match("base", "a", "b", mode="peak") as m:
+        m.play("b", "WW WW", opponent="a")
+        m.play("b", "WW WW WW WL", confirmation=True)
+    for _ in range(2):
+        with match("base", "a", "b") as m:
+            m.play("a", "WL")
+            m.play("b", "WW WL")
+
+    results = load(folder)
+
+    assert results.render("line").splitlines()[::2] == ["b vs base (confirmation)", "a vs base", "b vs base"]
+    assert "ahead of base by +190.8 Elo" in results.answer
+
+
+@pytest.mark.parametrize("mode", ["peak", "sprt"])
+def test_a_withdrawn_verdict_is_not_replaced_by_a_biased_ranking(match, folder, mode):
+    with match("base", "a", mode=mode) as m:
+        m.play("a", "WW WL")
+        m.series.set_verdict({"accepted": "H1"})
+    set_aside(folder, "here")
+    restore(folder, "here")
+
+    assert "has no verdict on the games as they now stand. The same `arena run`" in load(folder).answer
 
 
 def test_a_round_robin_is_answered_from_all_its_games(match, folder):

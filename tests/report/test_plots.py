@@ -2,6 +2,7 @@ import io
 import warnings
 
 import matplotlib
+import pytest
 
 from arena.report.results import load
 from arena.store.series import Entry
@@ -42,6 +43,16 @@ def test_time_controls_are_in_order_of_length_and_join_only_the_same_files(match
 
     assert texts(figure.axes[0].get_xticklabels()) == ["b200", "b1000"]
     assert curves(figure) == [[-191, 191]]
+
+
+@pytest.mark.parametrize(("baselines_hash", "drawn"), [("64", True), ("1", False)])
+def test_time_controls_are_joined_only_while_the_sides_differ_alike(match, folder, baselines_hash, drawn):
+    for time, hashes in (("b100", ("16", "16")), ("b1000", (baselines_hash, "64"))):
+        sides = (Entry(n, n, description={"options": {"Hash": mb}}) for n, mb in zip("ab", hashes, strict=True))
+        with match(*sides, time=time) as m:
+            m.play("b", "WW WL")
+
+    assert ("Strength by time control" in load(folder).plots) == drawn
 
 
 def test_japanese_names_have_glyphs_and_the_callers_settings_stay(match, folder):
