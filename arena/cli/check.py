@@ -11,7 +11,7 @@ def command(
     slots: Slots = None,
     ray: Ray = None,
 ) -> None:
-    """Start every player, prove its options and snapshot, and estimate the run."""
+    """Prove that every player can play, and estimate the run."""
     check = arena.check(file, games=games, time=time, slots=slots, ray=ray)
     print(check, flush=True)
     if check.disabled:

@@ -17,7 +17,7 @@ def command(
     watch: Annotated[bool, typer.Option("--watch", help="Follow the snapshot folders while a learner writes.")] = False,
     log: Annotated[bool, typer.Option("--log", help="Write every protocol line into DIR/logs.")] = False,
 ) -> None:
-    """Play. The same command again resumes or extends the run."""
+    """Play a match, or resume or extend the one that is stored."""
     try:
         results = arena.run(file, out=out, games=games, time=time, slots=slots, ray=ray, watch=watch, log=log)
     except arena.IncompleteRunError as error:

@@ -29,6 +29,10 @@ def _checked_limit(value: str) -> str:
     return value
 
 
+_PART = r"\s*[tbirdnTBIRDN][0-9]+\s*"
+_TOKEN_PATTERN = {"pattern": f"^{_PART}([/.,]{_PART})*$"}
+_TOKENS = Field(json_schema_extra={**_TOKEN_PATTERN, "items": {**_TOKEN_PATTERN}})
+"""For editors only: `timing` has the rules, and better messages."""
 Text = Annotated[str, Field(min_length=1)]
 Texts = Text | Annotated[list[str], Field(min_length=1)]
 Threads = Annotated[int, Field(ge=1, le=4096)]
@@ -67,9 +71,10 @@ class Table(BaseModel):
 
 class MatchTable(Table):
     mode: Annotated[Mode, BeforeValidator(_folded)] = "gauntlet"
+    """Each against the baseline, each against each, a sequential test, or a search for the best snapshot."""
     baseline: Text | None = None
     """The player that the others are measured against. Default: the first engine."""
-    time: Annotated[Texts, AfterValidator(_checked_controls)] = "b3000"
+    time: Annotated[Texts, AfterValidator(_checked_controls), _TOKENS] = "b3000"
     """A time token, or a list of them to play in turn."""
     threads: Threads = 1
     hash: Megabytes = 256
@@ -91,6 +96,7 @@ class MatchTable(Table):
     handshake_timeout: Seconds = 30
     """Seconds that an engine may take to answer `usi`."""
     declaration: Annotated[DeclarationRule, BeforeValidator(_folded)] = "27-point"
+    """The rule by which an entering king wins."""
     ponder: bool = False
     pin: bool = False
     """Pin each local slot to its own cores."""
@@ -151,18 +157,21 @@ class FarmTable(Table):
 
 
 class EngineTable(Table):
+    model_config = ConfigDict(json_schema_extra={"anyOf": [{"required": ["command"]}, {"required": ["extends"]}]})
+
     command: Texts | None = None
     """One path, never split; or a list with arguments. It may hold {snapshot}."""
     extends: Text | None = None
     """Another engine whose keys this one starts from. `options` and `env` are merged key by key."""
     options: dict[str, bool | int | float | str] = {}
+    """USI options. They win over arena's own settings."""
     snapshots: Texts | None = None
     """A path or pattern, or a list of them: a player for each match."""
     snapshot_option: Text | None = None
     """The option that takes the snapshot. Default: the known one that the engine advertises."""
     every: Annotated[int, Field(ge=1)] = 1
     """Take only every Nth snapshot, starting with the first."""
-    time: Annotated[str, AfterValidator(_checked_limit)] | None = None
+    time: Annotated[str, AfterValidator(_checked_limit), _TOKENS] | None = None
     threads: Threads | None = None
     hash: Megabytes | None = None
     ponder: bool | None = None
@@ -175,6 +184,10 @@ class EngineTable(Table):
 
 class ConfigFile(Table):
     """engines.toml, the config file of arena."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"$schema": "https://json-schema.org/draft/2020-12/schema", "required": ["engines"]}
+    )
 
     match: MatchTable = Field(default_factory=MatchTable)
     sprt: SprtTable = Field(default_factory=SprtTable)

@@ -3,6 +3,7 @@ import os
 import random
 import sys
 
+import jsonschema
 import pytest
 
 from arena.config.load import load_config
@@ -149,6 +150,16 @@ def test_a_token_gives_each_side_its_limit():
 def test_the_schema_describes_the_keys(project):
     schema = json.loads(project.arena("schema").stdout)
     assert schema["$defs"]["MatchTable"]["properties"]["max_plies"]["default"] == 320
+    editor, engine = jsonschema.Draft202012Validator(schema), {"a": {"command": "a", "time": "d1"}}
+    assert editor.is_valid({"match": {"time": ["t1000/i10.b50", "d1,d2"]}, "engines": engine})
+    wrong = [{}, {"engines": {"a": {}}}, *({"match": {"time": t}, "engines": engine} for t in ("3000", ["10+0.1"]))]
+    assert not any(map(editor.is_valid, wrong))
+
+
+@pytest.mark.parametrize("line", ["options = { A = [1] }", "env = { A = true }", "snapshots = 3"])
+def test_a_value_of_the_wrong_kind_is_told_every_right_one(project, line):
+    with pytest.raises(InputError, match=r"It should be (.*, or )?text in quotes"):
+        load(project, CLEAN + line)
 
 
 def test_patterns_that_differ_only_in_their_endings_lose_no_snapshot(project):
