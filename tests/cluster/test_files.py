@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from arena.config.content import read_content
+from arena.config.identity import Library
 from arena.config.timing import parse_limit
 from arena.config.values import Player, SlotSettings
 from arena.farm.cluster import beside
@@ -72,6 +73,16 @@ def farm(tmp_path, monkeypatch):
 
 def net(player):
     return Path(player.snapshot, "nn.bin")
+
+
+def test_an_evaluation_beside_the_config_is_read_from_the_cache(farm):
+    write(farm.folder / "nn.bin", b"net")
+    player = Library({}).identify(farm.player("1", snapshot=None, options={"EvalDir": str(farm.folder)}))
+
+    (moved,) = farm.slot().settle(player)
+    shutil.rmtree(farm.folder)
+
+    assert Path(moved.options["EvalDir"], "nn.bin").read_bytes() == b"net"
 
 
 def test_a_player_works_from_the_cache_once_the_drivers_files_are_gone(farm):

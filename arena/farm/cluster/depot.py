@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from arena.config.content import file_digest, files_of, stamp_of
+from arena.config.identity import option_paths
 from arena.config.values import BUNDLED_ENGINE, Player
 from arena.errors import listed
 from arena.farm.cluster.beside import MOST_BYTES, MOST_FILES, files_beside, is_shared
@@ -62,7 +63,9 @@ class Depot:
             if content.changed():
                 return Unplayable(player.name, "changed", content.change_notice())
         self._offered |= {file.path for file in files}
-        paths = [content.path for content in player.contents]
+        # Of a folder that holds the project, only the evaluation's files are among the contents.
+        around = {Path(content.path).parent for content in player.contents} & set(option_paths(player).values())
+        paths = [*(content.path for content in player.contents), *map(str, around)]
         folders = [*map(str, homes), *filter(os.path.isdir, paths), *filter(None, [player.folder])]
         program = Path(player.command[0])
         return Manifest(
