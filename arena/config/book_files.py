@@ -50,7 +50,8 @@ def read_file(file: Path, plies: int | None) -> Iterator[Opening]:
             else:
                 openings = read_lines(_numbered(text), plies, database=suffix == ".db")
             if (first := next(openings, None)) is None:
-                raise InputError(f"{file} holds no opening. Add a position or a game to it, or leave the file out.")
+                misread = " If it is UTF-8, end its name in u, as in .kifu." * (text.encoding == "cp932")
+                raise InputError(f"{file} holds no opening. Add a position or a game, or leave the file out.{misread}")
             yield first
             yield from openings
     except LineError as error:

@@ -34,10 +34,16 @@ _MOVES_HEADING = "手数--"
 
 def read_kif(lines: Iterable[tuple[int, str]], plies: int | None) -> Iterator[Opening]:
     """Yield the first `plies` moves of each game in these numbered lines. Variations (変化) are left out."""
-    game = _Game(plies)
+    game, last = _Game(plies), ""
     for number, line in lines:
-        if not (text := line.strip()) or text[0] in "*#&" or (game.done and text[0] in "123456789"):
+        if not (text := line.strip()) or text[0] in "*#&":
             continue
+        before, last = last, text
+        if game.done and text[0] in "123456789":
+            if not text.startswith("1 ") or before.startswith("変化"):
+                continue
+            yield game.opening()  # the next game has no heading
+            game = _Game(plies)
         text = unicodedata.normalize("NFKC", text)
         # In files that were joined, a start position or a heading after the moves opens the next game.
         if game.playing and (text.startswith(("|", _MOVES_HEADING)) or _HANDICAP.match(text) or _HAND.match(text)):
@@ -69,6 +75,8 @@ class _Game:
             self.done = True
         elif not self.done and (text[0] in "▲△☗☖" or _MOVE.match(text)):
             raise LineError(number, "the move has no number, as in the KI2 format. Save the game as KIF.")
+        elif not self.done and text[0].isdigit() and _MOVE.search(text):
+            raise _unreadable(number, text, "a move's number, a space and the move")
         elif not self.playing:
             self._set_up(number, text)
 
@@ -116,6 +124,8 @@ class _Game:
                 fix = f"Add a board diagram, or name one of: {', '.join(NAMED_STARTS)}."
                 raise LineError(record.line, f"the start position {self._handicap[:40]!r} is unknown. {fix}")
             record.set_up(NAMED_STARTS.get(self._handicap, cshogi.STARTING_SFEN))
+        elif " w " in NAMED_STARTS.get(self._handicap, ""):
+            record.turn = 1
         if self._turn is not None:
             record.turn = self._turn
 

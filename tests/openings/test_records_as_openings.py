@@ -112,6 +112,8 @@ def test_every_game_of_a_file_is_read(tmp_path, name, text):
         ("a.kifu", KIF.replace("３四歩", "３四象"), r"line 7: .*not a KIF move"),
         ("a.kifu", KIF.replace("   3 ", "   9 "), r"line 8: .*move 3 is due"),
         ("a.kifu", KIF.replace("平手", "トンボ"), r"line 2: .*unknown"),
+        ("a.kifu", KIF.replace("3 ２二", "3２二"), r"line 8: .*number, a space"),
+        ("a.kifu", KIF.replace("   1 ", "1. "), r"line 5: .*number, a space"),
         ("a.kifu", "1 同　歩(77)", r"line 1: .*no move before"),
         ("a.kifu", DIAGRAM.replace("歩十一", "歩十八"), r"line 1: there are 19 pawns"),
         ("a.kifu", DIAGRAM.replace("歩十一", "歩百"), r"line 14: .*pieces in hand"),
@@ -131,6 +133,16 @@ def test_every_game_of_a_file_is_read(tmp_path, name, text):
 def test_a_bad_record_is_refused_at_the_line_at_fault(tmp_path, name, text, message):
     with pytest.raises(InputError, match=f"{name}, {message}"):
         load(tmp_path, name, text)
+
+
+def test_joined_games_need_no_headings_and_a_variation_is_none(tmp_path):
+    text = "1 ２六歩(27)\n2 投了\n変化：1手\n1 ５六歩(57)\n先手：b\n1 ７六歩(77)\n"
+    assert load(tmp_path, "a.kifu", text) == ["startpos moves 2g2f", "startpos moves 7g7f"]
+
+
+def test_the_giver_of_a_handicap_moves_first_in_its_diagram(tmp_path):
+    [position] = load(tmp_path, "a.kifu", f"手合割：角落ち\n{DIAGRAM.partition('先手の')[0]}")
+    assert " w " in position
 
 
 def test_a_folder_is_read_with_its_subfolders_and_other_files_are_counted(tmp_path):
