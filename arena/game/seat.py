@@ -35,18 +35,15 @@ class Seat:
         if position == self._pondered:
             self._pondered = b""
             answer = self.engine.search(b"ponderhit\n", self._deadline_s, pondering=True)
+        elif self._pondered:
+            answer = self._after_a_miss(position)
         else:
-            if self._pondered:
-                self.stop_pondering()
             answer = self.engine.search(position + self._go, self._deadline_s)
         if answer[0] == self._last_move:
             answer = self._after_echo(answer)
         self._last_move = answer[0]
         if self._timed:
-            # An answer after the deadline is accepted only because the machine lost that time.
-            connection = self.engine.connection
-            if connection.waited_s > self._deadline_s or connection.frozen_s > _SPOILING_FREEZE_S:
-                raise StallError(f"the machine stalled, and a search by {self.name} took {connection.waited_s:.1f} s")
+            self._check_for_stall(self._deadline_s)
         if self._charged:
             self.clock.charge(answer[1], answer[4])
         return answer
@@ -60,6 +57,22 @@ class Seat:
         if self._pondered:
             self._pondered = b""
             self.engine.search(b"stop\n", _STOP_TIMEOUT_S, pondering=True)
+
+    def _after_a_miss(self, position: bytes) -> Answer:
+        """Its clock runs from the opponent's move, so the time that it takes to stop is its own."""
+        self._pondered = b""
+        stop_ms = self.engine.search(b"stop\n", self._deadline_s, pondering=True)[1]
+        self._check_for_stall(self._deadline_s)
+        left_s = self._deadline_s - stop_ms / 1000
+        move, ms, score, depth, nodes = self.engine.search(position + self._go, left_s)
+        self._check_for_stall(left_s)
+        return move, stop_ms + ms, score, depth, nodes
+
+    def _check_for_stall(self, limit_s: float) -> None:
+        """An answer after the deadline is accepted only because the machine lost that time."""
+        connection = self.engine.connection
+        if connection.waited_s > limit_s or connection.frozen_s > _SPOILING_FREEZE_S:
+            raise StallError(f"the machine stalled, and a search by {self.name} took {connection.waited_s:.1f} s")
 
     def _after_echo(self, echo: Answer) -> Answer:
         """No move is legal twice running, so this is a late copy of the last answer, if a real one follows it."""

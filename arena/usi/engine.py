@@ -1,5 +1,6 @@
 """One player's engine, from its handshake to its searches."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -19,6 +20,10 @@ from arena.usi.transcript import LoggedTranscript, Transcript, readable
 
 Answer = tuple[str, float, int, int, int]
 """What followed `bestmove`, then the fields of a records.Search."""
+_START_HINTS = {
+    errno.ENOENT: " (or its interpreter is missing, as it seems to be in a script with Windows line ends)",
+    errno.ENOEXEC: " (it is built for another system, or is a script without a #! line)",
+}
 _WITHOUT_RTIME = ("fairy-stockfish", "arena-engine")
 
 
@@ -34,7 +39,7 @@ class Engine:
         try:
             self.process = start_process(command + arguments, cwd, env, ponders=player.ponder)
         except OSError as error:
-            hint = " (or its interpreter is missing)" if isinstance(error, FileNotFoundError) else ""
+            hint = _START_HINTS.get(error.errno or 0, "")
             raise SetupError("start", f"{program} cannot be run: {error.strerror}{hint}") from error
         log = slot.log_folder and Path(slot.log_folder, f"slot-{os.getpid()}.log")
         self.connection = Connection(self.process, LoggedTranscript(log, player.name) if log else Transcript())

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from arena.usi.failures import SetupError
 
 _FAILURE = re.compile(
-    r"\berror\s*[!:]|hash mismatch|file not found|no such option|\b(load|loading|open) failed"
+    r"\berror\s*[!:](?!\s*\d*\.\d)|hash mismatch|file not found|no such option|\b(load|loading|open) failed"
     r"|\b(failed to|unable to|cannot|can't|could not|couldn't) (load|read|open)",
     re.IGNORECASE,
 )

@@ -1,6 +1,7 @@
 """The options that an engine advertises, and whether a value suits one."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from arena.errors import suggest
@@ -38,10 +39,16 @@ class Option:
         for choice in choices:
             if choice.casefold() == value.casefold():
                 return choice
-        raise self._refusal(value, suggest(value, choices))
+        raise self._refusal(value, nearest_offered(value, choices))
 
     def _refusal(self, value: str, fix: str) -> SetupError:
         return SetupError("options", f"option {self.name!r} cannot be {value!r}. {fix}")
+
+
+def nearest_offered(word: str, offered: Collection[str]) -> str:
+    if not word.isascii() and any("\ufffd" in name for name in offered):
+        return "Its Japanese is not UTF-8, which is what arena speaks. Set this in the engine's own files instead."
+    return suggest(word, offered)
 
 
 def parse_option(line: str) -> Option | None:

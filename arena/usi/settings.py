@@ -6,10 +6,9 @@ from pathlib import Path
 
 from arena.config.timing import NODES_PER_MS, Limit
 from arena.config.values import HASH_OPTIONS, SNAPSHOT_OPTIONS, THREAD_OPTIONS, Player
-from arena.errors import suggest
 from arena.shogi.declaration import DeclarationRule
 from arena.usi.failures import SetupError
-from arena.usi.options import Option
+from arena.usi.options import Option, nearest_offered
 
 # Time held back for a network, which would shorten or stretch each search. They go to their lowest values.
 _DELAYS = ("NetworkDelay", "NetworkDelay2", "MinimumThinkingTime", "Byoyomi_Margin", "Time_Margin", "Move Overhead")
@@ -71,7 +70,7 @@ class Settings:
         # The protocol lets a GUI send these two to an engine that does not advertise them.
         if name in ("USI_Hash", "USI_Ponder") and not self.find(name.removeprefix("USI_")):
             return Option(name, "string")
-        fix = suggest(name, (option.name for option in self._offered.values()))
+        fix = nearest_offered(name, [option.name for option in self._offered.values()])
         raise SetupError("options", f"it has no option {name!r}. {fix}")
 
     def _snapshot_option(self) -> str | None:
@@ -113,7 +112,11 @@ class Settings:
                 yield option.name, str(option.nearest(0))
         if option := self.find("RoundUpToFullSecond"):
             yield option.name, "false"
-        no_book = {option.name: value for name, value in _NO_BOOK.items() if (option := self.find(name))}
+        no_book = {
+            option.name: value
+            for name, value in _NO_BOOK.items()
+            if (option := self.find(name)) and value in (option.choices or [value])
+        }
         # A user who turns on one of these wants the book, and the others would undo that.
         if all(self._own.get(name, value) == value for name, value in no_book.items()):
             yield from no_book.items()

@@ -36,7 +36,7 @@ class LoggedTranscript(Transcript):
 def readable(line: bytes) -> str:
     """Return engine output as text that is safe to print: it may be Shift_JIS, or hold terminal escapes."""
     text = line[:_LINE_BYTES].decode(errors="replace")
-    return "".join(character if character.isprintable() else " " for character in text).strip()
+    return "".join(character if character.isprintable() or character == "\u3000" else " " for character in text).strip()
 
 
 def _lines(chunk: bytes) -> list[str]:

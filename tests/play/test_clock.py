@@ -108,6 +108,12 @@ def test_old_fairy_stockfish_gets_the_clocks_swapped(project):
     assert project.heard("go") == ["go btime 2000 wtime 9000 byoyomi 0"] * 2
 
 
+def test_the_time_to_stop_pondering_is_charged():
+    slow = player(time="b5000", ponder=True, ponders=True, resigns=0, stop_s=0.2)
+    game, _ = play(slow, player("other", "b5000", elo=1, resigns=0), max_plies=3)
+    assert list(game.searches())[2].ms >= 200
+
+
 @pytest.mark.parametrize(("opponent_elo", "word"), [(0, "ponderhit"), (1, "stop")])
 def test_pondering_changes_no_move(project, opponent_elo, word):
     opponent = player("other", "b5000", elo=opponent_elo, resigns=0)

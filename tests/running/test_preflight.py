@@ -82,6 +82,16 @@ def test_a_bad_option_is_refused_with_the_nearest_choice(project, options, advic
     assert not project.engines_alive()
 
 
+def test_a_combo_is_sent_only_what_it_offers(project):
+    engine = mock(
+        advertises=["戦型 type combo default 四間\u3000飛車 var 四間\u3000飛車", "BookFile type combo var a.db"]
+    )
+    project.env["PYTHONUTF8"] = "1"
+    project.write({"a": engine | {"options": {"戦型": "四間\u3000飛車"}}, "b": mock()})
+    project.arena("check")
+    assert project.heard("setoption name 戦型 value 四間\u3000飛車") and not project.heard("setoption name BookFile")
+
+
 @pytest.mark.parametrize("time", ["n1000", "b3000"])
 def test_an_engine_that_ignores_its_snapshots_is_refused(project, time):
     with_snapshots(project, {"0": 0, "1": 50, "2": 90}, ignores_snapshot=True, elo=33)
@@ -131,6 +141,7 @@ def test_one_bad_snapshot_is_disabled_and_the_others_play(project, plays_on):
         ("info string Warning : nn.bin hash mismatch.", True),
         ("info string Error! : read file error , file = /home/notebook/KK_synthesized.bin", True),
         ("model.onnx file not found", True),
+        ("info string validation error: 0.123", False),
     ],
 )
 def test_what_an_engine_says_while_loading(project, line, fails):

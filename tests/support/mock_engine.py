@@ -167,6 +167,7 @@ class Engine:
             elif command == "go":
                 self.go(words)
             elif command in ("stop", "ponderhit") and self.held:
+                time.sleep(HOW.get("stop_s", 0) * (command == "stop"))
                 say(*self.held)
                 self.held = None
             elif command == "gameover" and HOW.get("stray_after_game"):
