@@ -27,7 +27,7 @@ class Content:
     def change_notice(self) -> str:
         return (
             f"{self.path} was changed or removed during the run. The same command plays what is there now. "
-            "If the engine itself writes there, have it write elsewhere, or to a name that ends in .log"
+            "If that is the engine's own output, name it in `writes`"
         )
 
     def changed(self) -> bool:

@@ -111,7 +111,8 @@ def explain(error: ValidationError, tables: Any) -> tuple[Keys, str]:
     if problem["type"] in ("model_type", "dict_type"):
         return keys, f"this should be a table, written [{'.'.join(keys)}]."
     failures = (other["type"] for other in error.errors() if other["loc"][:-1] == problem["loc"][:-1])
-    if problem["loc"][-1] in _FIRST_BRANCHES and (kinds := [_KINDS[kind] for kind in failures if kind in _KINDS])[1:]:
+    kinds = [_KINDS[kind] for kind in failures if kind in _KINDS]
+    if problem["loc"][-1] in _FIRST_BRANCHES and len(kinds) > 1:
         return keys, f"{problem['input']!r:.100} does not fit. It should be {', or '.join(kinds)}."
     quoted_number = isinstance(problem["input"], str) and problem["type"] in ("int_type", "float_type", "bool_type")
     wanted = problem["msg"].replace("Input", "It").replace("valid ", "").replace("a integer", "a whole number")

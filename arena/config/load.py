@@ -13,7 +13,7 @@ from arena.config.identity import LAB
 from arena.config.paths import absolute
 from arena.config.roster import Source, read_sources
 from arena.config.schema import ConfigFile, MatchTable
-from arena.config.timing import TimeControl, parse_time_control, parse_time_controls
+from arena.config.timing import TimeControl, parse_time_controls
 from arena.config.values import Adjudication, Conditions, Player
 from arena.errors import InputError, suggest
 
@@ -135,16 +135,6 @@ def load_config(path: Path, *, games: int | None = None, time: str | list[str] |
         reference_nps=file.farm.reference_nps,
     )
     sources = {source.template.engine: source for source in read_sources(document, file, controls[0].player)}
-    if all(source.own_limit for source in sources.values()):
-        if time or len(controls) > 1:
-            raise InputError(f"{place}: it would change nothing, since every engine has its own `time`. Remove one.")
-        controls = [_own_control(match, sources)]
+    if (time or len(controls) > 1) and all(source.own_limit for source in sources.values()):
+        raise InputError(f"{place}: it would change nothing, since every engine has its own `time`. Remove one.")
     return Config(document, file, match, controls, sources, conditions)
-
-
-def _own_control(match: MatchTable, sources: dict[str, Source]) -> TimeControl:
-    """Return what the first player and the baseline play at, so that results are not filed under an unused time."""
-    tokens = {name: source.template.limit.token for name, source in sources.items()}
-    named = [name for name in tokens if f"{match.baseline}/".startswith(f"{name}/")]
-    baseline = tokens.pop((named or list(tokens))[0])
-    return parse_time_control(".".join(dict.fromkeys([next(iter(tokens.values()), baseline), baseline])))

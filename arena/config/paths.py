@@ -1,35 +1,10 @@
 """Paths as users write them: relative to engines.toml, on Linux and Windows alike."""
 
 import os
-import re
 import shutil
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from arena.config.values import BUNDLED_ENGINE
-
-EVALUATION_SUFFIXES = (".bin", ".nnue", ".onnx", ".npy", ".npz")
-_OUTPUT_WORDS = {"log", "logs", "logfile", "logdir", "logpath", "trace", "dump", "output", "save", "cache"}
-
-
-def is_output(name: str, value: str) -> bool:
-    """Whether a flag or option names what the engine writes, which is no part of it.
-
-    >>> is_output("--log-file", "a.txt"), is_output("DebugLogFile", "a"), is_output("--no-log", "a")
-    (True, True, False)
-    """
-    words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
-    says_so = bool(words & _OUTPUT_WORDS) and "no" not in words
-    return value.endswith(".log") or (says_so and not value.endswith(EVALUATION_SUFFIXES))
-
-
-def flags_and_values(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Yield each argument's value, with the flag that it is joined to or follows, if any."""
-    for before, argument in zip(["", *arguments], arguments, strict=False):
-        if argument.startswith("-"):
-            yield argument.partition("=")[::2]
-        else:
-            yield before if before.startswith("-") and "=" not in before else "", argument
 
 
 def portable(written: str) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.config.document import Document
-from arena.config.paths import absolute, find_program, flags_and_values, is_output, portable
+from arena.config.inputs import flags_and_values, is_log
+from arena.config.paths import absolute, find_program, portable
 from arena.config.schema import ConfigFile, EngineTable
 from arena.config.snapshots import find_snapshots
 from arena.config.timing import Limit, parse_limit
@@ -87,9 +88,14 @@ def _source(document: Document, file: ConfigFile, name: str, limit: Limit) -> So
         raise refuse("cwd", f"there is no folder {cwd}. Correct the path.")
     options = {key.strip(): _option_value(key.strip(), value, folder) for key, value in table.options.items()}
     own_limit = parse_limit(table.time) if table.time else None
+    reads, writes = (
+        tuple(str(absolute(path, folder)) for path in as_list(paths or [])) for paths in (table.reads, table.writes)
+    )
+    if missing := [path for path in reads if not os.path.exists(path)]:
+        raise refuse("reads", f"there is no {missing[0]}. Correct the path.")
     template = Player(
         name,
-        (program, *_arguments(arguments, folder)),
+        (program, *_arguments(arguments, folder, writes)),
         own_limit or limit,
         engine=name,
         options=options,
@@ -101,6 +107,8 @@ def _source(document: Document, file: ConfigFile, name: str, limit: Limit) -> So
         env={key: str(value) for key, value in table.env.items()},
         cwd=str(cwd) if cwd else None,
         folder=str(folder),
+        reads=reads,
+        writes=writes,
     )
     if bad := [key for key in template.env if not key or "=" in key]:
         raise refuse("env", f"{bad[0]!r} cannot name an environment variable. Correct it.")
@@ -140,13 +148,14 @@ def _option_value(name: str, value: bool | float | str, folder: Path) -> str:
     return portable(value) if name.casefold() == "dnn_model" else str(absolute(value, folder))
 
 
-def _arguments(written: list[str], folder: Path) -> Iterator[str]:
+def _arguments(written: list[str], folder: Path, writes: tuple[str, ...]) -> Iterator[str]:
     """Engines run in their own folders, so a file named alone or after `--flag=` is made absolute."""
     for argument, (flag, value) in zip(written, flags_and_values(written), strict=True):
         path = absolute(value, folder)
-        # A log would exist only from the second run on, which must not make it another command.
-        names_file = value.strip() and not is_output(flag, value) and (os.path.isfile(path) or os.path.isdir(path))
-        yield f"{argument.removesuffix(value)}{path}" if names_file else argument
+        # A log exists only from the second run on, which must not make it another command.
+        is_input = os.path.isfile(path) and not is_log(flag, value)
+        names_path = value.strip() and (is_input or os.path.isdir(path) or str(path) in writes)
+        yield f"{argument.removesuffix(value)}{path}" if names_path else argument
 
 
 def _number_among(options: dict[str, str], names: tuple[str, ...]) -> int:

@@ -180,6 +180,10 @@ class EngineTable(Table):
     env: dict[str, int | str] = {}
     cwd: Text | None = None
     """Its working folder. Default: the folder of its program."""
+    reads: Texts | None = None
+    """Further files or folders that are part of it, so that a change in them starts a separate series."""
+    writes: Texts | None = None
+    """Files or folders that its arguments or options name, but that are its output."""
 
 
 class ConfigFile(Table):

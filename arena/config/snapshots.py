@@ -32,7 +32,7 @@ def find_snapshots(patterns: Sequence[str], folder: Path) -> list[dict[str, Path
     for root, rest, tail in parsed:
         # `s/*/raw` beside `s/*/ema` needs its ending.
         needed = any(other == root and its_tail not in (tail, ()) for other, _, its_tail in parsed)
-        name_end = None if needed else -len(tail) or None
+        name_end = -len(tail) if tail and not needed else None
         matches = list(itertools.islice(glob.iglob(rest, root_dir=root, recursive=True), MAX_SNAPSHOTS + 1))
         if len(matches) > MAX_SNAPSHOTS:
             raise ValueError(f"{root / rest} matches more than {MAX_SNAPSHOTS:,} snapshots. Narrow the pattern")

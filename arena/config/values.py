@@ -40,6 +40,9 @@ class Player:
     """None: the program's own folder."""
     folder: str = ""
     """The folder of engines.toml, against which a relative path option is resolved."""
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    """Absolute paths that the user says are part of it, and that are not."""
     contents: tuple[Content, ...] = ()
     """The program, the files that its arguments and options name, and its snapshot."""
     fingerprint: str = ""

@@ -71,6 +71,8 @@ def _ranking(run: Run, series: int) -> Iterator[str]:
     if low <= 0 <= high:
         yield f"It cannot be told apart from {baseline}."
     yield from _separation(run, series, best, ranked["player"].tolist()[1:])
+    if run.ranking_fits[series] is not run.fits[series]:
+        yield f"That rests on the games against {baseline} alone, while the ratings use all."
     yield "The best of many tends to have been lucky, so its figure is biased upward."
 
 

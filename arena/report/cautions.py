@@ -10,6 +10,7 @@ from arena.report.players import FAULT_COLUMNS
 from arena.report.run import Run
 
 MOST_OF_A_KIND = 8
+NOTABLE_TIME_SHARE = 1.5
 NOTABLE_FAULT_SHARE = 0.005
 _STATES = {
     "running": "The run is still going on.",
@@ -24,7 +25,7 @@ def cautions(run: Run) -> list[str]:
     if run.state == "failed":
         latest = run.stored.notices[run.stored.notices["command"] == run.stored.commands.index[-1]]
         state += [f"It stopped with: {cause}" for cause in latest["text"][latest["kind"] == "error"]]
-    kinds = (_disabled, _faults, _repeats, _little_time, _hosts, _older_games)
+    kinds = (_disabled, _faults, _repeats, _little_time, _much_time, _hosts, _older_games)
     return state + [sentence for kind in kinds for sentence in _first_few(kind(run))]
 
 
@@ -68,6 +69,15 @@ def _little_time(run: Run) -> Iterator[str]:
         yield (
             f"At {player['time']}, {player['player']} used only {player['time_share']:.0%} of the time that it was"
             f" given ({player['ms_per_move']:,.1f} ms a move). Check its time options and its own book."
+        )
+
+
+def _much_time(run: Run) -> Iterator[str]:
+    overrunning = run.players[run.players["overruns"] > 0]
+    for player in overrunning[overrunning["time_share"] > NOTABLE_TIME_SHARE].to_dict("records"):
+        yield (
+            f"At {player['time']}, {player['player']} used {player['time_share']:.0%} of the time that it was given."
+            " A lower `margin` would hold it to the clock."
         )
 
 

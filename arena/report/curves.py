@@ -8,6 +8,7 @@ import pandas as pd
 
 from arena.config.timing import parse_time_control
 from arena.report.pairings import count_pairs
+from arena.report.players import OWN_TIMES
 from arena.report.run import FIGURES, Run
 from arena.stats.elo import estimate
 from arena.stats.sprt import llr
@@ -62,6 +63,7 @@ def by_time(runs: Sequence[Run]) -> Curves:
         ]
         frames.append(rows.assign(identity=list(map(str, identity))))
     points = pd.concat(frames).sort_values("games", kind="stable").drop_duplicates(["identity", "time"], keep="last")
+    points = points[points["time"] != OWN_TIMES]
     points = points[points.duplicated("identity", keep=False)]
     places = {token: place for place, token in enumerate(sorted(points["time"].unique(), key=_length))}
     points = points.assign(x=points["time"].map(places), name=points["time"]).sort_values("x")

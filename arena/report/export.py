@@ -11,11 +11,12 @@ from typing import Any
 from arena.errors import InputError, suggest
 from arena.files import make_folder
 from arena.records import FAULTS, Reason
+from arena.report.destination import prepare_file
 from arena.report.game_lines import json_line, usi_line
 from arena.report.training import hcpe_records, psv_records
 from arena.shogi.csa_writer import write_csa
 from arena.shogi.kif_writer import write_kif
-from arena.store.database import prepare_file, reading
+from arena.store.database import reading
 from arena.store.games import StoredGame, stored_games
 
 FORMATS = ("jsonl", "usi", "csa", "kif", "hcpe", "psv")

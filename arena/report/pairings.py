@@ -9,7 +9,7 @@ import pandas as pd
 
 from arena.records import FAULTS
 from arena.stats.elo import estimate, estimate_with_draws
-from arena.stats.line import result_line
+from arena.stats.line import odds, result_line
 from arena.stats.tally import Tally
 from arena.store.database import REASONS, SEARCHED
 from arena.store.frames import StoredRun
@@ -91,12 +91,12 @@ def pairing_frame(
             player, opponent, tally, by_fault, limits = opponent, player, tally.flipped(), by_fault[::-1], limits[::-1]
         games, draws = tally.games, tally.draws
         rows[number] = (
-            *(player.series, _odds(*limits), player.player, opponent.player, player.threads, opponent.threads),
+            *(player.series, odds(*limits), player.player, opponent.player, player.threads, opponent.threads),
             *(games, tally.wins, draws, tally.losses, tally.black_wins, tally.white_wins, *estimate(tally)),
             *(draws / games if games else np.nan, tally.distinct_games),
             *(*estimate_with_draws(tally)[:3], *tally.pentanomial, *by_fault),
             *(bool(confirmation), searched and not confirmation, current),
-            result_line(tally, _odds(player.threads, opponent.threads), _odds(*limits)),
+            result_line(tally, odds(player.threads, opponent.threads), odds(*limits)),
         )
     index = sorted(order, key=order.__getitem__)
     frame = pd.DataFrame([rows[number] for number in index], index=index, columns=_COLUMNS)
@@ -106,7 +106,3 @@ def pairing_frame(
 def _limits(player: Any, opponent: Any) -> tuple[str, str]:
     sides = player.time.split(".")
     return player.limit or sides[0], opponent.limit or sides[-1]
-
-
-def _odds(first: object, second: object) -> str:
-    return str(first) if first == second else f"{first}.{second}"

@@ -5,15 +5,29 @@ import pandas as pd
 
 from arena.config.timing import parse_limit
 from arena.records import FAULTS, Effort
+from arena.stats.line import odds
 from arena.store.database import REASONS
 from arena.store.frames import StoredRun
 
+OWN_TIMES = "their own times"
 FAULT_COLUMNS = {reason: f"{reason.replace('-', '_')}_losses" for reason in FAULTS}
 DESCRIBED = ["limit", "engine_id", "command", "options", "snapshot", "files", "hash", "ponder", "env"]
 LOW_SHARE_PER_MOVE = 0.5
 LOW_SHARE_OF_MAIN_TIME = 0.1
 """Main time must last for a long game, so an engine rightly leaves most of it unused in a short one."""
 FEWEST_SEARCHES_TO_JUDGE = 20
+
+
+def times_played(stored: StoredRun) -> "pd.Series[str]":
+    """Return each series' time control, or what stood in for it where every player had a `time` of its own."""
+    times = stored.series["time"].copy()
+    limits = stored.players["description"].map(lambda description: description.get("limit")).dropna()
+    for series, baseline in zip(stored.series.index, stored.series["baseline"], strict=True):
+        its = limits[stored.players["series"][limits.index] == series]
+        if baseline in its.index and not its.isin(times[series].split(".")).any():
+            others = set(its.drop(baseline))
+            times[series] = odds(others.pop(), its[baseline]) if len(others) == 1 else OWN_TIMES
+    return times
 
 
 def roster_frame(stored: StoredRun, pairs: pd.DataFrame) -> pd.DataFrame:

@@ -12,10 +12,10 @@ from arena.records import DEFAULT_RUN
 from arena.report.answer import answers, comparison
 from arena.report.cautions import cautions
 from arena.report.data import Rows, as_csv, json_pieces
+from arena.report.destination import prepare_file
 from arena.report.plain import as_markdown, as_text, printable
 from arena.report.run import Run
 from arena.report.sections import document, result_lines, run_prefix
-from arena.store.database import prepare_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,7 +12,7 @@ import pandas as pd
 from arena.report.endings import adjudication_frame, ending_frame
 from arena.report.hosts import host_frame
 from arena.report.pairings import count_pairs, pair_outcomes, pairing_frame
-from arena.report.players import player_frame, roster_frame
+from arena.report.players import player_frame, roster_frame, times_played
 from arena.stats.elo import estimate
 from arena.stats.ratings import Ratings, fit_ratings
 from arena.stats.tally import Tally
@@ -30,6 +30,7 @@ class Run:
     def __init__(self, folder: Path, name: str, *, turned: bool) -> None:
         self.folder, self.name, self.turned = folder, name, turned
         self.stored = read_run(folder)
+        self.stored.series["time"] = times_played(self.stored)
         self.pairs = pair_outcomes(self.stored)
         self.roster = roster_frame(self.stored, self.pairs)
         self.series = self.stored.series.loc[self.roster["series"].unique()]

@@ -1,6 +1,7 @@
 """Tells which snapshots a learner has finished writing."""
 
 import os
+import re
 import sys
 import time
 from collections import defaultdict
@@ -102,7 +103,8 @@ class Arrivals:
 
 
 def _is_final(player: Player) -> bool:
-    return any(Path(part).stem == "final" for part in player.name.removeprefix(player.engine).split("/"))
+    """`final/ema` is an end too, but `final/3` is a snapshot of a training run of that name."""
+    return bool(re.search(r"/final(\.\w+|/\D+)?$", player.name))
 
 
 def _writing_test() -> Callable[[Path], bool]:

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from arena.config.identity import Library, evaluation_files, holds_the_project, option_paths
+from arena.config.identity import Library
+from arena.config.inputs import evaluation_files, holds_the_project, option_paths
 from arena.config.load import Config
 from arena.config.values import Player
 from arena.errors import InputError, listed
@@ -194,9 +195,9 @@ class Preflight:
         for name, path in option_paths(player).items():
             if not os.path.exists(path):
                 self._voice.warn(f"{player.engine}: option {name} names {path}, which does not exist.")
-            elif holds_the_project(path, player) and not evaluation_files(path):
+            elif holds_the_project(path, player) and not (evaluation_files(path) or player.reads):
                 self._voice.warn(
                     f"{player.engine}: option {name} names {path}, which holds this project and no known evaluation "
-                    "file, so a changed evaluation would go unseen. Give it a folder of its own."
+                    "file, so a changed evaluation would go unseen. Name the file in `reads`."
                 )
         return Checked(self._library.with_defaults(player, outcome.default_paths), outcome)

@@ -62,7 +62,9 @@ class Watch:
                 self._voice.say(f"Waiting for the baseline, {awaited}.")
             time.sleep(_SCAN_S)
         fix = suggest(awaited, (player.name for player in players[:50]))
-        raise self._config.document.error(("match", "baseline"), f"watching is over, and {awaited} never came. {fix}")
+        raise self._config.document.error(
+            ("match", "baseline"), f"watching is over, and no player is {awaited!r}. {fix}"
+        )
 
     def changes(self, identify: Callable[[Player], Player | Checked]) -> Changes:
         """Return the snapshots that have arrived and gone. They are scanned and hashed on another thread."""
@@ -74,6 +76,11 @@ class Watch:
         if self._scan and self._scan.done():
             changes, self._scan = self._scan.result(), None
             self._next_scan = time.monotonic() + _SCAN_S
+            for name in self._arrivals.stale_finals:
+                self._voice.warn(
+                    f"{name} is older than other snapshots, so it seems left from an earlier training, and watching "
+                    "goes on. If training is over, run without --watch."
+                )
             return changes
         if not self._scan and time.monotonic() >= self._next_scan:
             self._scan = self._threads.submit(scan)
@@ -83,11 +90,6 @@ class Watch:
         """Whether no more snapshots are expected."""
         if self._scan:
             return False
-        for name in self._arrivals.stale_finals:
-            self._voice.warn(
-                f"{name} is older than other snapshots, so it seems left from an earlier training, and watching goes "
-                "on. If training is over, run without --watch."
-            )
         idle_s = self._config.file.watch.idle
         stopped = self._peaked if self._command else set()
         idle = idle_s is not None and time.time() - self._arrivals.last_change > idle_s + self._config.file.watch.settle

@@ -133,7 +133,10 @@ class Sprt:
             if self.finished:
                 return
         if self._rounds and self._beyond_cap(self._results.position):
-            self._reason = f"The cap of {2 * self._rounds} games came before a decision. Raise `games` to go on."
+            self._reason = (
+                f"The cap of {2 * self._rounds} games came before a decision."
+                f" Raise `games` above {2 * self._results.position} to go on."
+            )
 
     def _count_new(self, result: PairResult) -> None:
         self._pentanomial[sum(result.points)] += 1

@@ -34,3 +34,12 @@ def _percent(part: int, rest: int) -> str:
 def _two_places(value: Decimal) -> float:
     """Round halves away from zero. A float prints unpadded, and adding 0.0 drops the sign of a zero."""
     return float(value.quantize(Decimal("0.01"), ROUND_HALF_UP)) + 0.0
+
+
+def odds(first: object, second: object) -> str:
+    """Return two sides' threads or limits as a line has them.
+
+    >>> odds(4, 1), odds("b100", "b100")
+    ('4.1', 'b100')
+    """
+    return str(first) if first == second else f"{first}.{second}"

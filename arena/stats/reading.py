@@ -70,7 +70,7 @@ def read_results(text: str) -> Reading:
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         before = len(reading.results)
         for result in _results_in(line, number, heading):
-            if result and _BY_COLOUR.search(result.label):
+            if result and _BY_COLOUR.search(result.label) and reading.results and " vs " in reading.results[-1].label:
                 reading.subtotals += 1
             elif result:
                 reading.results.append(result)
@@ -102,7 +102,10 @@ def _running_totals(results: list[Result]) -> Iterator[int]:
             fits = 0 < grown == step or (established and grown < step)
             if fits and all(map(operator.ge, result[:3], last[:3])):
                 places.append(place)
-                yield from places[-2:-1] if established else places[:-1] if len(places) == _FEWEST_TOTALS else ()
+                if established:
+                    yield places[-2]
+                elif len(places) == _FEWEST_TOTALS:
+                    yield from places[:-1]
                 continue
         matches[result.label] = [place]
 
@@ -126,7 +129,8 @@ def _results_in(line: str, number: int, heading: str) -> Iterator[Result | None]
             if only_counts is None:
                 only_counts = bool(_BETWEEN_COUNTS.fullmatch(_TRIPLE.sub("", plain)))
             taken = only_counts or bool(match["percent"])
-        yield Result(wins, draws, losses, number, _label(f"{heading} {line[lead]}")) if taken else None
+        label = line[lead] if " vs " in line[lead] else f"{heading} {line[lead]}"
+        yield Result(wins, draws, losses, number, _label(label)) if taken else None
 
 
 def _has_draws_last(match: re.Match[str], lead: str, counts: tuple[int, int, int]) -> bool:

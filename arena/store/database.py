@@ -21,14 +21,6 @@ RESULT_OF: dict[Side | None, int] = {Side.BLACK: 1, None: 0, Side.WHITE: -1}
 WINNER_OF = {result: winner for winner, result in RESULT_OF.items()}
 
 
-def prepare_file(path: Path) -> None:
-    """Make way for a report or an export, which must never take the place of a store."""
-    place = Path(os.path.realpath(path))
-    if place.is_dir() or place.name.startswith(FILE_NAME):
-        raise InputError(f"{path} is a folder, or where a run keeps its games. Name a file of its own with -o.")
-    make_folder(path.parent)
-
-
 def _damaged(path: Path, cause: object) -> InputError:
     return InputError(f"{path} is not a readable arena run ({cause}). Copy it again, or name another folder.")
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from arena.records import Effort, Game, Reason
+from arena.stats.line import odds
 from arena.store.database import REASONS, WINNER_OF
 
 _EFFORT_COLUMNS = ", ".join(f"{side}_{field}" for side in ("black", "white") for field in Effort._fields)
@@ -65,4 +66,4 @@ def _time_played(db: sqlite3.Connection, pairing: int) -> str:
            JOIN players o ON o.id = opponent JOIN series ON series.id = p.series WHERE pairings.id = ?""",
         (pairing,),
     ).fetchone()
-    return ".".join(dict.fromkeys(json.loads(side).get("limit", time) for side in sides))
+    return odds(*(json.loads(side).get("limit", time) for side in sides))

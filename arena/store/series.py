@@ -37,10 +37,10 @@ class SeriesWriter:
         defining = {key: value for key, value in conditions.items() if not key.startswith("_")}
         fingerprint = hashlib.sha256(json.dumps(defining, sort_keys=True).encode()).hexdigest()
         described = {key.lstrip("_"): value for key, value in conditions.items()}
-        earlier = "SELECT mode, conditions FROM series WHERE time = ? AND fingerprint = ?"
-        for its_mode, its_conditions in db.execute(earlier, (time, fingerprint)).fetchall():
-            if mode != "peak" and (its_mode == "peak" or SEARCHED in json.loads(its_conditions)):
-                described[SEARCHED] = True
+        query = "SELECT mode, conditions FROM series WHERE time = ? AND fingerprint = ?"
+        earlier = db.execute(query, (time, fingerprint)).fetchone()
+        if earlier and mode != "peak" and (earlier[0] == "peak" or SEARCHED in json.loads(earlier[1])):
+            described[SEARCHED] = True
         self.id: int = db.execute(
             """INSERT INTO series (time, fingerprint, conditions, mode, current) VALUES (?, ?, ?, ?, 1)
                ON CONFLICT (time, fingerprint) DO UPDATE
@@ -56,17 +56,14 @@ class SeriesWriter:
     def follow_renames(self, entries: Sequence[Entry]) -> None:
         """Let the same snapshot keep its games under a new name, as another pattern in the list may give it."""
         stored = self._db.execute(
-            "SELECT id, name, fingerprint, family, description FROM players WHERE series = ?", (self.id,)
-        )
-        known, unnamed, names = set(), {}, {entry.name for entry in entries}
-        for player, name, fingerprint, family, description in stored.fetchall():
-            known.add((name, fingerprint))
-            if name not in names and (snapshot := json.loads(description).get("snapshot")):
-                unnamed[fingerprint, family, snapshot] = player
-        for entry in entries:
-            player = unnamed.pop((entry.fingerprint, entry.family, entry.description.get("snapshot")), None)
-            if player and (entry.name, entry.fingerprint) not in known:
-                self._db.execute("UPDATE players SET name = ? WHERE id = ?", (entry.name, player))
+            "SELECT name, fingerprint, family, id FROM players WHERE series = ?", (self.id,)
+        ).fetchall()
+        known, names = {row[:2] for row in stored}, {entry.name for entry in entries}
+        gone = {(name.rpartition("/")[2], *same): player for name, *same, player in stored if name not in names}
+        for name, fingerprint, family, *_ in entries:
+            player = gone.pop((name.rpartition("/")[2], fingerprint, family), None)
+            if player and (name, fingerprint) not in known:
+                self._db.execute("UPDATE players SET name = ? WHERE id = ?", (name, player))
 
     def enter(self, entry: Entry) -> bool:
         """Enter a player, listed last. Return whether it has just taken its name from a different player."""

@@ -4,6 +4,7 @@ import pytest
 
 from arena.config.identity import Library
 from arena.config.load import load_config
+from arena.errors import InputError
 
 
 def fingerprint(project, arguments=(), **table):
@@ -27,7 +28,8 @@ def fingerprints(project, file, **how):
 @pytest.mark.parametrize(
     ("file", "how"),
     [
-        ("home/net", {"arguments": ["net"]}),
+        ("home/net.pt", {"arguments": ["net.pt"]}),
+        ("net", {"arguments": ["--use-cache", "net"]}),
         ("home/nets/a", {"arguments": ["--eval=nets"]}),
         ("net", {"arguments": ["--no-log", "net"]}),
         ("net", {"arguments": ["--catalog", "net"]}),
@@ -40,6 +42,13 @@ def fingerprints(project, file, **how):
 )
 def test_what_an_engine_reads_is_part_of_it(project, file, how):
     assert len(fingerprints(project, file, **how)) == 3
+
+
+def test_the_user_can_name_a_file_that_nothing_else_does(project):
+    (project.folder / "data").mkdir()
+    assert len(fingerprints(project, "data/table", reads="data")) == 3
+    with pytest.raises(InputError, match=r"reads: there is no .*date"):
+        fingerprint(project, reads=["data", "date"])
 
 
 def test_an_unknown_option_may_name_its_file_in_full(project):
@@ -56,7 +65,12 @@ def test_an_unknown_option_may_name_its_file_in_full(project):
         ("home/a.txt", {"options": {"Diary": "a.txt"}}),
         ("home/saved/0", {"options": {"EvalSaveDir": "saved"}}),
         ("eval/engine.log", {"options": {"EvalDir": "eval"}}),
-        ("notes.txt", {"options": {"EvalDir": "."}}),
+        ("teacher.bin", {"options": {"EvalDir": "."}}),
+        ("teacher.bin", {"arguments": ["--home", "."]}),
+        ("home/stats.txt", {"arguments": ["--stats", "stats.txt"]}),
+        ("home/learned.db", {"options": {"BookFile": "learned.db"}}),
+        ("stats.txt", {"arguments": ["--out", "stats.txt"], "writes": "stats.txt"}),
+        ("home/a.bin", {"options": {"Memory": "a.bin"}, "writes": ["home/a.bin"]}),
     ],
 )
 def test_what_is_written_beside_it_is_not(project, file, how):

@@ -54,6 +54,7 @@ def test_a_file_in_the_place_of_a_folder_is_named(store, arena, tmp_path, comman
     (tmp_path / "taken").touch()
     done = arena(command, store.parent, "-o", "taken/below/out")
     assert done.returncode == 2 and "taken is not a folder" in done.stderr
+    assert arena(command, store.parent, "-o", "engines.toml").returncode == 2
 
 
 def test_the_output_option_means_the_same_in_both_commands(store, arena, tmp_path):

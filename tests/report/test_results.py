@@ -206,6 +206,13 @@ def test_a_player_that_uses_far_less_than_its_time_is_flagged(match, folder, tim
     assert ("new used only" in results.render()) == flagged
 
 
+def test_a_player_that_lives_on_the_margin_is_named(match, folder):
+    with match("base", "new") as m:
+        m.play("new", "WL", effort=Effort(30, 8000, 1000, 1200, 29, 300))
+
+    assert "new used 800% of the time" in load(folder).render()
+
+
 def test_adjudication_is_judged_by_the_games_played_out(match, folder):
     with match("base", "new") as m:
         m.play("new", "WW WL", reason=Reason.ADJUDICATION)

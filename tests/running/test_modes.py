@@ -34,6 +34,9 @@ def test_odds_give_the_player_the_first_limit(project):
 def test_results_are_filed_under_the_time_that_was_played(project):
     project.write({"base": mock() | {"time": "n20"}, "new": mock() | {"time": "n10"}}, time=None, games=2)
     assert project.run().stdout.startswith("At n10.n20,")
+    with project.config.open("a") as config:
+        config.write('[engines.third]\nextends = "new"\ntime = "n5"\n')
+    assert project.run().stdout.startswith("At their own times,") and project.count() == 4
     assert "every engine has its own `time`" in project.run("--time", "d1", status=2).stderr
 
 

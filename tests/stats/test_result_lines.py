@@ -89,6 +89,14 @@ def test_only_the_last_running_total_of_each_match_counts():
     assert counts_in(log) == [first[-1], second[-1], *separate]
 
 
+def test_a_log_of_cutechess_gives_its_one_result():
+    totals = ("1 - 0 - 0  [1.000] 1", "1 - 1 - 0  [0.500] 2", "1 - 2 - 0  [0.333] 3")
+    log = "".join(f"Finished game {n} (A vs B): 1-0\nScore of A vs B: {total}\n" for n, total in enumerate(totals))
+
+    assert counts_in(f"{log}...      A playing White: 1 - 1 - 0  [0.500] 2") == [(1, 0, 2)]
+    assert counts_in("elmo playing Black 60 - 2 - 38(61.22% R79.35)") == [(60, 2, 38)]
+
+
 @pytest.mark.posix
 def test_a_log_of_cshogi_cli_gives_its_one_result(tmp_path):
     for name, elo in (("a", 0), ("b", 300)):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from arena.config.content import file_digest, files_of, stamp_of
-from arena.config.identity import option_paths
+from arena.config.inputs import option_paths
 from arena.config.values import BUNDLED_ENGINE, Player
 from arena.errors import listed
 from arena.farm.cluster.beside import MOST_BYTES, MOST_FILES, files_beside, is_shared
