@@ -135,4 +135,4 @@ class PairResult(NamedTuple):
     points: tuple[int, int]
     """The player's half points (0 loss, 1 draw, 2 win), as Black and then as White."""
     fresh: tuple[bool, bool] = (True, True)
-    """False for a game that repeats an earlier one of its pairing, and so is no new evidence."""
+    """False for a game that repeats an earlier one of the same two players, and so is no new evidence."""

@@ -35,18 +35,19 @@ class Source:
         template = self.template
         if not self.patterns:
             return [template]
-        snapshots: dict[str, Path] = {}
+        snapshots: dict[str, Player] = {}
         try:
             found = find_snapshots(self.patterns, Path(template.folder))
-            for pattern, matches in zip(self.patterns, found, strict=True):
+            for place, (pattern, matches) in enumerate(zip(self.patterns, found, strict=True)):
                 if not matches and not may_be_absent:
                     raise ValueError(f"nothing matches {pattern!r} in {template.folder}. Correct it, or use --watch")
                 for name, path in matches.items():
-                    if (other := snapshots.setdefault(name, path)) != path:
+                    other = snapshots.setdefault(name, self._with_snapshot(name, str(path), place)).snapshot
+                    if other != str(path):
                         raise ValueError(f"{other} and {path} would both be {name!r}. Give each an engine of its own")
         except ValueError as error:
             raise self.document.error(("engines", template.engine, "snapshots"), f"{error}.") from None
-        players = [self._with_snapshot(name, str(path)) for name, path in snapshots.items()]
+        players = list(snapshots.values())
         for player in players:
             self._places.setdefault(player.name, len(self._places))
         return players
@@ -54,10 +55,10 @@ class Source:
     def takes(self, player: Player) -> bool:
         return self._places.get(player.name, 0) % self.every == 0
 
-    def _with_snapshot(self, name: str, path: str) -> Player:
+    def _with_snapshot(self, name: str, path: str, pattern: int) -> Player:
         template = self.template
         command = tuple(part.replace(_PLACEHOLDER, path) for part in template.command)
-        return replace(template, name=f"{template.engine}/{name}", command=command, snapshot=path)
+        return replace(template, name=f"{template.engine}/{name}", command=command, snapshot=path, pattern=pattern)
 
 
 def read_sources(document: Document, file: ConfigFile, limit: Limit) -> list[Source]:

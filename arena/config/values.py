@@ -29,6 +29,8 @@ class Player:
     """The user's own options. Known path options are absolute, except DNN_Model."""
     snapshot: str | None = None
     """An absolute path. The snapshots of one engine are one training run."""
+    pattern: int = 0
+    """Which of its engine's patterns found it."""
     snapshot_option: str | None = None
     """None: the snapshot is in the command, or else goes to the known option that the engine advertises."""
     threads: int = 1

@@ -105,11 +105,13 @@ def _peak(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
         yield "That figure is biased upward; the result will come from fresh games."
     else:
         so_far = "" if verdict["phase"] == "done" else " so far"
-        measured = _measured(run.tallies[confirmation], "fresh game")
+        tally = run.tallies[confirmation]
+        measured = _measured(tally, "fresh game" if tally.distinct_games == tally.games else "game")
         if verdict["baseline_wins"]:
             yield f"At {time}, {baseline} leads all {field}; the nearest is {best}, at {measured}{so_far}."
         else:
             yield f"At {time}, {best} is the pick of {field}. Against {baseline} it scores {measured}{so_far}."
+        yield from _disagreements(verdict, estimate(tally).elo)
     yield f"The probability that {best} is the strongest of all is {figures.chance(verdict['probabilities'][best])}."
     yield verdict["reason"]
     if verdict["phase"] == "done":
@@ -118,6 +120,16 @@ def _peak(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
             f"It took {verdict['search_games']:,} search games and {verdict['confirmation_games']:,} to confirm:"
             f" {abs(saved):,} {'fewer' if saved >= 0 else 'more'} than a gauntlet's {verdict['gauntlet_games']:,}."
         )
+
+
+def _disagreements(verdict: dict[str, Any], confirmed: float) -> Iterator[str]:
+    """The pick is made before its confirmation, and the estimates rest on both."""
+    best, elos = verdict["best_snapshot"], {name: its["elo"] for name, its in verdict["estimates"].items()}
+    if confirmed * elos[best] < 0:
+        yield f"With the search's games counted too, it is estimated at {figures.elo(elos[best])} Elo."
+    # The baseline comes last.
+    if (top := max(list(elos)[:-1], key=elos.__getitem__)) != best and elos[top] - elos[best] >= 1:
+        yield f"{top} is now estimated {elos[top] - elos[best]:.1f} Elo above it."
 
 
 def _sprt(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:

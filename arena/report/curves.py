@@ -33,7 +33,8 @@ def by_snapshot(runs: Sequence[Run]) -> Curves:
             curve = curve.dropna()
             if len(curve) < 2:
                 continue
-            picked = curve["player"] == (run.series.at[series, "verdict"] or {}).get("best_snapshot")
+            verdict = run.series.at[series, "verdict"] or {}
+            picked = curve["player"] == verdict.get("best" if curve["baseline"].any() else "best_snapshot")
             peak = picked.idxmax() if picked.any() else curve.sort_values(FIGURES).index[-1]
             names = [player.removeprefix(f"{family}/") for player in curve["player"]]
             legend = _legend(runs, run, f"{family} at {curve['time'].iloc[0]}")

@@ -130,7 +130,7 @@ class Results:
             case "text":
                 return as_text(document(self, full=False))
             case "line":
-                return printable(f"{result_lines(self.pairings) or self.answer}\n")
+                return printable(f"{result_lines(self) or self.answer}\n")
             case "json":
                 return "".join(json_pieces(self._parts()))
             case "csv":

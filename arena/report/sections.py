@@ -54,7 +54,7 @@ def document(results: "Results", *, full: bool) -> Iterator[Block]:
     offered, searched = pairings[~pairings["biased"]], pairings[pairings["biased"]]
     if not offered.empty:
         yield Heading("Result lines")
-        yield Verbatim(result_lines(offered.head(MOST_ROWS)))
+        yield Verbatim(result_lines(results, MOST_ROWS))
         yield from left_out(len(offered), "--format line")
     yield Plots()
     yield from _results("Results", offered, with_draws=not full)
@@ -73,13 +73,14 @@ def document(results: "Results", *, full: bool) -> Iterator[Block]:
         yield from provenance(results)
 
 
-def result_lines(pairings: pd.DataFrame) -> str:
+def result_lines(results: "Results", most: int | None = None) -> str:
     """Return the lines to paste, each under the names of its two sides."""
-    several_runs = pairings["run"].nunique() > 1
+    several_runs = results.pairings["run"].nunique() > 1
+    picks = {(run.name, (run.verdict or {}).get("best_snapshot")) for run in results.runs}
     lines = []
-    offered = pairings[~pairings["biased"]]
-    told_apart = offered["confirmation"] & offered.duplicated(["run", "series", "player", "opponent"], keep=False)
-    for row, stage in zip(offered.itertuples(), told_apart.map({True: " (confirmation)", False: ""}), strict=True):
+    for row in results.pairings[~results.pairings["biased"]][:most].itertuples():
+        is_the_pick = {(row.run, row.player), (row.run, row.opponent)} & picks
+        stage = " (confirmation of an earlier pick)" if row.confirmation and not is_the_pick else ""
         lines += [f"{f'{row.run}: ' * several_runs}{row.player} vs {row.opponent}{stage}", str(row.line)]
         if row.losses_by_fault or row.wins_by_fault:
             lines.append(f"losses by fault: {row.player} {row.losses_by_fault}, {row.opponent} {row.wins_by_fault}")

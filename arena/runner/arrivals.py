@@ -63,6 +63,11 @@ class Arrivals:
         self._look_for_ends(players)
         return [player for player in arrived if self._config.sources[player.engine].takes(player)], gone
 
+    def is_coming(self, name: str) -> bool:
+        """Whether a snapshot is complete, or may soon be."""
+        sight, longest_s = self._sights.get(name), (_SUSPECT_PATIENCE + 1) * self._config.file.watch.settle
+        return name in self._taken or bool(sight and time.time() - sight.since < longest_s)
+
     def _look(self, player: Player) -> _Sight | None:
         assert player.snapshot
         path, known = Path(player.snapshot), self._sights.get(player.name)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict
 
 from arena.config.identity import digest_of
+from arena.config.snapshots import natural_key
 from arena.config.timing import TimeControl
 from arena.config.values import Player
 from arena.farm.messages import Play, Played, Probed
@@ -37,7 +38,8 @@ class Stage:
         self._series = SeriesWriter(db, time=control.token, mode=config.match.mode, conditions=conditions)
         self.players: dict[str, Player] = {}
         self.tallies: defaultdict[tuple[str, str, bool], Tally] = defaultdict(Tally)
-        self._names_used: set[str] = set()
+        self.entered: dict[str, Player] = {}
+        """With those that are disabled or withdrawn."""
         self._series.follow_renames(list(map(self._entry, session.checked)))
         for checked in session.checked:
             self._enter(checked)
@@ -57,9 +59,14 @@ class Stage:
     def add(self, checked: Checked) -> None:
         """Enter a player while the run goes on."""
         name = checked.player.name
-        returns = name in self._names_used
+        returns = name in self.entered
+        family = [other for other in self.entered.values() if other.engine == checked.player.engine]
+        is_late = bool(family) and _training_order(checked.player) < _training_order(family[-1])
         self._enter(checked)
-        if returns or next(self._series.results(involving=name), None):
+        if returns or is_late:
+            self._sort_family(checked.player.engine)
+        is_misplaced = is_late and isinstance(self.schedule, PeakSearch)
+        if returns or is_misplaced or next(self._series.results(involving=name), None):
             # A schedule knows players by name, so it must forget the old one, or learn the stored games of this one.
             self._session.dispatcher.cancel(lambda job: job.owner is self)
             self._rebuild()
@@ -83,6 +90,14 @@ class Stage:
     def save_verdict(self) -> None:
         self._series.set_verdict(self.schedule.verdict())
 
+    def _sort_family(self, engine: str) -> None:
+        """Put its snapshots back in training order, which need not be the order in which they came."""
+        family = iter(sorted((p for p in self.entered.values() if p.engine == engine), key=_training_order))
+        ordered = [next(family) if player.engine == engine else player for player in self.entered.values()]
+        self.entered = {player.name: player for player in ordered}
+        self.players = {name: self.players[name] for name in self.entered if name in self.players}
+        self._series.arrange(self.entered)
+
     def _at_this_time(self, player: Player) -> Player:
         return self._session.config.under(self.control, player, is_baseline=player.name == self._session.baseline)
 
@@ -99,7 +114,7 @@ class Stage:
                 f"{name} at {self.control.token} starts a separate series, since it, the book or a setting has "
                 f"changed. Its earlier games are kept under {name}~N."
             )
-        self._names_used.add(name)
+        self.entered[name] = checked.player
         if isinstance(checked.outcome, Probed):
             self.players[name] = self._at_this_time(checked.player)
         else:
@@ -147,6 +162,10 @@ class Stage:
             for player, opponent in self.schedule.pairings():
                 self._series.pairing(player, opponent)
                 self.tallies.setdefault((player, opponent, False), Tally())
+
+
+def _training_order(player: Player) -> tuple[object, ...]:
+    return player.pattern, natural_key(player.name)
 
 
 def _entrant(player: Player) -> Entrant:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -17,6 +18,7 @@ from arena.runner.arrivals import Arrivals
 from arena.runner.preflight import Checked
 from arena.runner.stage import Stage
 from arena.runner.voice import Voice
+from arena.schedule.peak import FIRST_PAIRS
 from arena.stats.curve import passed_peak
 
 Changes = tuple[list[Player | Checked], list[str]]
@@ -36,6 +38,7 @@ class Watch:
         self._next_scan = 0.0
         self._calls: list[Future[int]] = []
         self._baseline = ""
+        self._at_start: list[Player] = []
         self._command = as_list(config.file.watch.on_peak or [])
         if self._command:
             try:
@@ -55,6 +58,7 @@ class Watch:
             players = [player for player in listed if not player.snapshot or player.name in snapshots]
             if (baseline := self._config.baseline(listed)) and baseline in players:
                 self._baseline = baseline.name
+                self._at_start = [player for player in listed if player.snapshot]
                 return players
             if self.over():
                 break
@@ -102,8 +106,9 @@ class Watch:
     def look_for_peak(self, stage: Stage) -> None:
         self._report_calls()
         families: dict[str, list[str]] = {}
+        passed_over = self._peaked | self._catching_up(stage)
         for player in stage.players.values():
-            if player.snapshot and player.name != self._baseline and player.engine not in self._peaked:
+            if player.snapshot and player.engine not in passed_over:
                 families.setdefault(player.engine, []).append(player.name)
         present = stage.players.keys()
         tallies = {key[:2]: tally for key, tally in stage.tallies.items() if not key[2] and present >= set(key[:2])}
@@ -112,6 +117,20 @@ class Watch:
             self._voice.note("peak", f"{engine} has passed its peak, which is {peak}. Training can be stopped.")
             if self._command:
                 self._calls.append(self._threads.submit(self._call, stage.players[peak]))
+
+    def _catching_up(self, stage: Stage) -> set[str]:
+        """Return the engines with untried snapshots from before the start. Stored games alone must raise no alarm."""
+        games: Counter[str] = Counter()
+        for (player, opponent, _), tally in stage.tallies.items() if self._at_start else ():
+            games.update({player: tally.games, opponent: tally.games})
+        enough = min(2 * FIRST_PAIRS, self._config.games)
+        self._at_start = [
+            player
+            for player in self._at_start
+            if (player.name in stage.players and games[player.name] < enough)
+            or (player.name not in stage.entered and self._arrivals.is_coming(player.name))
+        ]
+        return {player.engine for player in self._at_start}
 
     def _call(self, peak: Player) -> int:
         env = os.environ | {"ARENA_ENGINE": peak.engine, "ARENA_PEAK": peak.name, "ARENA_SNAPSHOT": peak.snapshot or ""}

@@ -12,6 +12,7 @@ from arena.schedule.peak_shares import Race, race, shares
 from arena.schedule.peak_verdict import Outcome, Phase, Stop, describe
 from arena.schedule.protocol import Entrant
 from arena.stats.curve import TAIL, Pairing, fit
+from arena.stats.tally import check_points
 
 MAX_SNAPSHOTS = 1000
 FIRST_PAIRS = 4
@@ -70,12 +71,11 @@ class PeakSearch:
     def restore(self, results: Iterable[PairResult]) -> None:
         self._ledger.restore(results)
         self._changed, self._winner, self._stop = True, None, None
-        self._arrange()
+        self._advance()
         for name, series in self._ledger.confirmations(self._snapshots).items():
             interrupted = not (self._newcomers or self._complete(series))
-            if interrupted and self._loss_of(name) <= RESUME_SLACK * self._tolerance:
-                self._winner, self._stop, self._resumed = name, "tolerance", True
-        self._advance()
+            if interrupted and name != self._winner and self._loss_of(name) <= RESUME_SLACK * self._tolerance:
+                self._winner, self._stop, self._resumed = name, self._stop or "tolerance", True
 
     def next_pair(self, loaded: Collection[str] = ()) -> Pair | None:
         self._advance()
@@ -89,6 +89,7 @@ class PeakSearch:
         return None
 
     def record(self, result: PairResult) -> None:
+        check_points(result.points)
         self._ledger.record(result)
 
     def add(self, entrant: Entrant) -> None:

@@ -4,11 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from arena.errors import InputError
+
 LOSS, DRAW, WIN = 0, 1, 2
 """A game's half points."""
 
 Outcome = tuple[tuple[int, int], tuple[bool, bool]]
 """A pair's `points` and `fresh`, as in `PairResult`."""
+
+
+def check_points(points: tuple[int, int]) -> None:
+    if len(points) != 2 or not set(points) <= {LOSS, DRAW, WIN}:
+        raise InputError(f"{points} are not a pair's points. Give 0 for a loss, 1 for a draw and 2 for a win.")
 
 
 @dataclass(slots=True)
@@ -27,8 +34,12 @@ class Tally:
 
     def add(self, points: tuple[int, int], fresh: tuple[bool, bool] = (True, True), count: int = 1) -> None:
         """Count pairs in which the player took `points` as Black and then as White."""
+        if count < 0:
+            raise InputError(f"{count} is no number of pairs. Give 0 or more.")
         if count:
-            self.outcomes[points, fresh] = self.outcomes.get((points, fresh), 0) + count
+            if not (before := self.outcomes.get((points, fresh), 0)):
+                check_points(points)
+            self.outcomes[points, fresh] = before + count
             self._by_colour = None
 
     def __add__(self, other: "Tally") -> "Tally":

@@ -65,7 +65,7 @@ CREATE TABLE games (
     reason INTEGER NOT NULL REFERENCES reasons,
     plies INTEGER NOT NULL,
     digest INTEGER NOT NULL,            -- of colours, opening and moves
-    fresh INTEGER NOT NULL,             -- 0 when an earlier game of the pairing is the same
+    fresh INTEGER NOT NULL,             -- 0 when an earlier game of the two players is the same
     black_searches INTEGER NOT NULL,
     black_ms REAL NOT NULL,
     black_given_ms REAL NOT NULL,

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from arena.records import Game, Pair, PairResult
@@ -51,6 +51,7 @@ class SeriesWriter:
         ).fetchone()[0]
         self._players: dict[str, int] = {}
         self._pairings: dict[tuple[str, str, bool], int] = {}
+        self._meetings: dict[int, int] = {}
         self._next_rank = 0
 
     def follow_renames(self, entries: Sequence[Entry]) -> None:
@@ -101,6 +102,11 @@ class SeriesWriter:
         self._db.executemany("UPDATE players SET label = ? WHERE id = ?", displaced)
         return bool(displaced)
 
+    def arrange(self, names: Iterable[str]) -> None:
+        """List the entered players in this order."""
+        self._players = {name: self._players[name] for name in names}
+        self._db.executemany("UPDATE players SET rank = ? WHERE id = ?", enumerate(self._players.values()))
+
     def set_baseline(self, name: str) -> None:
         """Name the baseline, once the players are entered, and turn stored pairings as schedules have them."""
         self._db.execute("UPDATE series SET baseline = ? WHERE id = ?", (self._players[name], self.id))
@@ -129,6 +135,14 @@ class SeriesWriter:
             ).fetchone()[0]
         return self._pairings[key]
 
+    def _meeting(self, pairing: int) -> int:
+        """Return one id for two players' search and confirmation, since a game repeats whichever it was part of."""
+        if pairing not in self._meetings:
+            (self._meetings[pairing],) = self._db.execute(
+                "SELECT min(b.id) FROM pairings a JOIN pairings b USING (player, opponent) WHERE a.id = ?", (pairing,)
+            ).fetchone()
+        return self._meetings[pairing]
+
     def add_pair(self, pair: Pair, games: Sequence[Game], host: int) -> PairResult:
         """Store a pair whose player has Black in the first game. A unique index refuses a second copy."""
         execute = self._db.execute
@@ -141,7 +155,7 @@ class SeriesWriter:
         fresh = []
         for game_id, game in enumerate(games, 2 * pair_id - 1):
             black, white = self._players[game.black], self._players[game.white]
-            identity = f"{pairing} {black} {game.position} | {game.moves}".encode()
+            identity = f"{self._meeting(pairing)} {black} {game.position} | {game.moves}".encode()
             digest = int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest(), signed=True)
             fresh.append(not execute("SELECT 1 FROM games WHERE digest = ? AND fresh", (digest,)).fetchone())
             outcome = (RESULT_OF[game.winner], _REASON_CODES[game.reason], game.plies, digest, fresh[-1])

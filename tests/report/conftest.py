@@ -43,9 +43,8 @@ class Match:
         first = self.db.execute("SELECT count(*) FROM pairs WHERE pairing = ?", (pairing,)).fetchone()[0]
         results = []
         for number, letters in zip(count(first), pairs.split()):
-            position = (
-                f"sfen lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - {1 if repeat else number + 1}"
-            )
+            move_number = (1 if repeat else number + 1) + 5000 * confirmation
+            position = f"sfen lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - {move_number}"
             games = [_game(player, opponent, *side, position, **details) for side in zip(Side, letters, strict=True)]
             pair = Pair(player, opponent, number, number, confirmation)
             results.append(self.series.add_pair(pair, games, self.journal.host(host)))

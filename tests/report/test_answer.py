@@ -86,7 +86,11 @@ def test_search_games_stay_biased_in_a_later_gauntlet(match, folder):
 
     results = load(folder)
 
-    assert results.render("line").splitlines()[::2] == ["b vs base (confirmation)", "a vs base", "b vs base"]
+    assert results.render("line").splitlines()[::2] == [
+        "b vs base (confirmation of an earlier pick)",
+        "a vs base",
+        "b vs base",
+    ]
     assert "ahead of base by +190.8 Elo" in results.answer
 
 
@@ -136,6 +140,17 @@ def test_a_peak_search_gives_its_confirmation_as_the_only_line(match, folder):
     assert "than a gauntlet's 400" in results.answer
     plotted = results.plots["Strength by snapshot"].axes[0].get_legend_handles_labels()[0][0].get_ydata()
     assert list(plotted) == [report["verdict"]["estimates"][f"net/{number}"]["elo"] for number in range(4)]
+
+
+def test_a_confirmation_that_goes_against_the_pick_is_said_to(match, folder):
+    with match("base", "a", "b", mode="peak") as m:
+        m.play("a", "LL WL", confirmation=True)
+        estimates = {name: {"elo": elo, "low": -99, "high": 99} for name, elo in (("a", 5), ("b", 17), ("base", 0))}
+        chances = dict.fromkeys(estimates, 0.3)
+        verdict = {"best_snapshot": "a", "baseline_wins": False, "phase": "confirmation", "reason": ""}
+        m.series.set_verdict(verdict | {"estimates": estimates, "probabilities": chances})
+
+    assert "it is estimated at +5.0 Elo. b is now estimated 12.0 Elo above it." in load(folder).answer
 
 
 def test_an_unfinished_search_offers_no_line(match, folder):

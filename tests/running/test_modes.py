@@ -92,6 +92,16 @@ def test_a_peak_search_survives_a_kill_and_confirms_on_fresh_openings(project):
     assert not {game.position for game in games[-200:]} & {game.position for game in games[:-200]}
 
 
+def test_a_confirmation_that_repeats_a_gauntlet_is_no_new_evidence(project):
+    engines = {"base": mock(), "new": {"extends": "base", "snapshots": project.snapshots({"0": 0, "1": 200})}}
+    for mode in ("gauntlet", "peak"):
+        project.write(engines, mode=mode, openings=project.book("startpos moves 7g7f", "startpos moves 2g2f"))
+        said = project.run().stdout
+    [confirmation] = [row for row in project.report()["pairings"] if row["confirmation"]]
+    assert (confirmation["games"], confirmation["distinct_games"], confirmation["elo_low"]) == (4, 0, None)
+    assert "fresh" not in said and "0 distinct" in said
+
+
 def test_one_slow_pair_does_not_hold_up_the_rest(project):
     project.write({"a": mock(), "b": mock(faults=["hang"], once=True, rate=0.02)}, games=200)
     project.start("run", "--slots", 2)

@@ -2,11 +2,13 @@ import shutil
 import sys
 import time
 
+import pytest
+
 from tests.support.project import mock, wait_until
 
 
-def watching(project, watch=None, every=None, **match):
-    engines = {"base": mock(), "new": {"extends": "base", "snapshots": "evalsave/*", "every": every}}
+def watching(project, watch=None, every=None, resigns=0.1, **match):
+    engines = {"base": mock(resigns=resigns), "new": {"extends": "base", "snapshots": "evalsave/*", "every": every}}
     project.write(engines, {"watch": {"settle": 0.3} | (watch or {})}, **match)
     return project.start("run", "--watch")
 
@@ -90,3 +92,36 @@ def test_a_final_that_is_older_than_the_rest_is_named(project):
     time.sleep(0.5)
     project.snapshots({"0": 20})
     assert "new/final is older" in project.finish(watching(project, {"idle": 2})).stderr
+
+
+@pytest.mark.parametrize("mode", ["gauntlet", "round-robin", "peak"])
+def test_snapshots_that_come_late_take_their_place_in_training_order(project, mode):
+    project.snapshots({"3": 400, "4": 500, "5": 600})
+    process = watching(project, resigns=0.9, mode=mode, games=10 if mode == "round-robin" else 40)
+    wait_until(project.count)
+    project.snapshots({"0": -300, "1": -200, "2": -100})
+    wait_until(lambda: project.count("players") == 7)
+    project.snapshots({"final": 1000})
+    assert "passed its peak" not in project.finish(process).stderr
+    report = project.report()
+    assert [row["player"] for row in report["ratings"]] == ["base", *(f"new/{n}" for n in [*range(6), "final"])]
+    games = project.count()
+    project.run()
+    assert project.count() == games
+
+
+def test_stored_games_raise_no_alarm_before_a_waiting_snapshot_has_played(project):
+    project.snapshots({"0": 100, "1": 400, "2": -200, "3": -300, "4": -400})
+    watch = {"on_peak": [sys.executable, "-V"], "settle": 1.5}
+    assert "passed its peak" in project.finish(watching(project, watch, resigns=0.5, games=100)).stderr
+    project.snapshots({"final": 1000})
+    assert "passed its peak" not in project.finish(watching(project, watch, resigns=0.5, games=100)).stderr
+    assert len(games_of(project, "new/final")) == 100
+
+
+def test_the_baseline_may_be_the_peak_of_its_own_training_run(project):
+    project.snapshots({"0": 500, "1": 200, "2": -300, "3": -301, "4": -302})
+    project.write(
+        {"new": mock(resigns=0.5) | {"snapshots": "evalsave/*"}}, {"watch": {"settle": 0.3, "idle": 1}}, games=100
+    )
+    assert "passed its peak, which is new/0" in project.run("--watch").stderr

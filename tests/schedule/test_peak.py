@@ -314,3 +314,20 @@ def test_a_slot_that_keeps_four_engines_seldom_loads():
 def test_too_many_snapshots_are_refused():
     with pytest.raises(InputError, match="every"):
         search_of({f"run/{n}": 0 for n in range(MAX_SNAPSHOTS + 1)})
+
+
+def test_a_resumed_confirmation_keeps_why_the_search_stopped_and_what_is_left():
+    world, settings = World(CLOSE), {"games": 100, "tolerance": 0}
+    loss = world.run(search_of(CLOSE, **settings), slots=1, until=confirming(10))["expected_loss"]
+
+    resumed = world.resume(games=100, tolerance=loss / 1.1)
+
+    assert (resumed.verdict()["stopped_by"], resumed.pairs_left()) == ("budget", 40)
+
+
+@pytest.mark.parametrize("points", [(1, 0.5), (3, -1)])
+def test_points_that_no_pair_can_have_are_refused(points):
+    search = search_of(HILL)
+    for take in (Tally().add, lambda points: search.record(PairResult(search.next_pair(), points))):
+        with pytest.raises(InputError, match="not a pair's points"):
+            take(points)
