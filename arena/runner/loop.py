@@ -67,12 +67,12 @@ class Loop:
                     self._take(outcome)
                 self._db.commit()
                 if self._watch:
-                    peaks.run(partial(self._watch.look_for_peak, self._stages[0]))
+                    peaks.run(partial(self._watch.alarm.look, self._stages[0]))
                     if self._watching:
                         self._follow(self._watch)
             self._keep_books(progress)
         if self._watch:
-            self._watch.look_for_peak(self._stages[0])
+            self._watch.alarm.look(self._stages[0])
 
     def save_conclusions(self) -> None:
         for stage in self._stages:
