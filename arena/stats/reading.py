@@ -12,6 +12,7 @@ from arena.errors import InputError
 MAX_RESULTS = 1_000_000
 LABEL_LENGTH = 80
 _FEWEST_TOTALS = 3
+_LONGEST_NAMES = 500
 _ROUNDING = 0.051
 
 # Blogs turn hyphens into dashes, and Japanese text has full-width forms of everything.
@@ -121,7 +122,7 @@ def _results_in(line: str, number: int, heading: str) -> Iterator[Result | None]
         wins, draws, losses = _counts(match)
         if match["rating"] or _SETTINGS.search(plain[lead]):
             taken = True
-        elif _has_draws_last(match, plain[lead], (wins, draws, losses)):
+        elif _has_draws_last(match, (wins, draws, losses)):
             taken, draws, losses = True, losses, draws
         elif _DATE_OR_PHONE.fullmatch(plain[match.start() : match.end("losses")]):
             taken = _misfit(wins, losses, match["percent"]) < 0.1
@@ -133,11 +134,12 @@ def _results_in(line: str, number: int, heading: str) -> Iterator[Result | None]
         yield Result(wins, draws, losses, number, _label(label)) if taken else None
 
 
-def _has_draws_last(match: re.Match[str], lead: str, counts: tuple[int, int, int]) -> bool:
+def _has_draws_last(match: re.Match[str], counts: tuple[int, int, int]) -> bool:
     """Recognise cshogi.cli's `A vs B: 12-8-3 (58.7%)` and cutechess's `[0.587]`, by a score that fits that order."""
     wins, _, third = counts
     written = 100 * float(match["ratio"]) if match["ratio"] else float(match["percent"] or "inf")
     fits = abs(100 * (wins + third / 2) / (sum(counts) or 1) - written) < _ROUNDING
+    lead = match.string[max(0, match.start() - _LONGEST_NAMES) : match.start()]
     named = " vs " in lead or " playing " in lead
     return fits and named and lead.rstrip().endswith(":") and match.string[match.end("losses")] == " "
 
