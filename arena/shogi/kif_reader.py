@@ -20,6 +20,7 @@ _NUMBERS |= {str(count): count for count in range(1, 19)}
 
 # These match a line in Unicode's NFKC form, where full-width digits, colons and spaces are ASCII.
 _NUMBERED = re.compile(r"([0-9]{1,6})\s+(.*)")
+_FIRST_MOVE = re.compile(r"0*1\s")
 _MOVE = re.compile(
     rf"[▲△▼▽☗☖]?(?:([1-9])([1-9{_DIGITS}])同?|同)\s*({_PIECE})\s*[右左直上引寄行]*(成|不成)?(?:打|\(([1-9])([1-9])\))"
 )
@@ -39,14 +40,13 @@ def read_kif(lines: Iterable[tuple[int, str]], plies: int | None) -> Iterator[Op
         if not (text := line.strip()) or text[0] in "*#&":
             continue
         before, last = last, text
-        if game.done and text[0] in "123456789":
-            if not text.startswith("1 ") or before.startswith("変化"):
-                continue
-            yield game.opening()  # the next game has no heading
-            game = _Game(plies)
+        if game.done and text[0] in "23456789":
+            continue
         text = unicodedata.normalize("NFKC", text)
-        # In files that were joined, a start position or a heading after the moves opens the next game.
-        if game.playing and (text.startswith(("|", _MOVES_HEADING)) or _HANDICAP.match(text) or _HAND.match(text)):
+        starts_over = game.done and _FIRST_MOVE.match(text) and not before.startswith("変化")
+        # In files that were joined, a start position, a heading or a first move after the moves opens the next game.
+        sets_up = text.startswith(("|", _MOVES_HEADING)) or _HANDICAP.match(text) or _HAND.match(text)
+        if starts_over or (game.playing and sets_up):
             yield game.opening()
             game = _Game(plies)
         game.read(number, text)

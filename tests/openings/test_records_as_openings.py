@@ -136,7 +136,7 @@ def test_a_bad_record_is_refused_at_the_line_at_fault(tmp_path, name, text, mess
 
 
 def test_joined_games_need_no_headings_and_a_variation_is_none(tmp_path):
-    text = "1 ２六歩(27)\n2 投了\n変化：1手\n1 ５六歩(57)\n先手：b\n1 ７六歩(77)\n"
+    text = "1 ２六歩(27)\n2 投了\n変化：1手\n1 ５六歩(57)\n先手：b\n001\t７六歩(77)\n"
     assert load(tmp_path, "a.kifu", text) == ["startpos moves 2g2f", "startpos moves 7g7f"]
 
 
