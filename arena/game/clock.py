@@ -1,5 +1,7 @@
 """One side's clock, and the `go` line that states it."""
 
+from copy import copy
+
 from arena.config.timing import NODES_PER_MS, Limit
 from arena.config.values import Conditions
 
@@ -35,6 +37,12 @@ class Clock:
             self.overruns += 1
             self.worst_overrun_ms = max(self.worst_overrun_ms, overrun)
         self.remaining_ms = max(0, self.remaining_ms + self.limit.increment_ms - ms)
+
+    def after(self, ms: float) -> "Clock":
+        """Return a copy that is so far into a move."""
+        later = copy(self)
+        later.remaining_ms = max(0, self.remaining_ms - ms)
+        return later
 
     def given_ms(self, searches: int) -> float:
         """Return all the real time that was offered over this many searches."""

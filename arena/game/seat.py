@@ -64,7 +64,10 @@ class Seat:
         stop_ms = self.engine.search(b"stop\n", self._deadline_s, pondering=True)[1]
         self._check_for_stall(self._deadline_s)
         left_s = self._deadline_s - stop_ms / 1000
-        move, ms, score, depth, nodes = self.engine.search(position + self._go, left_s)
+        spent = self.clock.after(stop_ms)
+        clocks = (spent if clock is self.clock else clock for clock in self._clocks)
+        go = f"\ngo {spent.go_arguments(*clocks)}\n".encode()
+        move, ms, score, depth, nodes = self.engine.search(position + go, left_s)
         self._check_for_stall(left_s)
         return move, stop_ms + ms, score, depth, nodes
 

@@ -108,10 +108,12 @@ def test_old_fairy_stockfish_gets_the_clocks_swapped(project):
     assert project.heard("go") == ["go btime 2000 wtime 9000 byoyomi 0"] * 2
 
 
-def test_the_time_to_stop_pondering_is_charged():
-    slow = player(time="b5000", ponder=True, ponders=True, resigns=0, stop_s=0.2)
+def test_the_time_to_stop_pondering_is_charged(project):
+    slow = player(time="t9000", ponder=True, ponders=True, resigns=0, stop_s=0.2)
     game, _ = play(slow, player("other", "b5000", elo=1, resigns=0), max_plies=3)
     assert list(game.searches())[2].ms >= 200
+    first, after_the_stop, *_ = (int(line.split()[2]) for line in project.heard("go btime") if "byoyomi 0" in line)
+    assert first == 9000 and after_the_stop <= 8800
 
 
 @pytest.mark.parametrize(("opponent_elo", "word"), [(0, "ponderhit"), (1, "stop")])
