@@ -27,7 +27,7 @@ class Content:
     def change_notice(self) -> str:
         return (
             f"{self.path} was changed or removed during the run. The same command plays what is there now. "
-            "If that is the engine's own output, name it in `writes`"
+            "If that is the engine's output, name it in `writes`; inside a folder that it reads, end its name in .log"
         )
 
     def changed(self) -> bool:

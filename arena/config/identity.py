@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.config.content import Content, read_content, stamp_of
-from arena.config.inputs import input_paths
+from arena.config.inputs import input_paths, steady_command
 from arena.config.values import BUNDLED_ENGINE, Player
 
 LAB = Path(__file__).parents[1] / "lab"
@@ -36,7 +36,7 @@ class Library:
                 text = text.replace(path, digests[path])
             return text.replace(player.folder, "")
 
-        command = list(map(neutral, player.command))
+        command = list(map(neutral, steady_command(player)))
         if player.command[0] == BUNDLED_ENGINE:
             command[0] = self.content(LAB / "engine").digest
         options = {name.casefold(): neutral(value) for name, value in player.options.items()}

@@ -2,12 +2,13 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from arena.config.values import BUNDLED_ENGINE, PATH_OPTIONS, Player
 
-_A_LOG = re.compile(r"--?(?!no-)(\w+[-_])*log[-_]?(file|dir|path)?")
+_OUTPUT_FLAG = re.compile(r"--?(?!no-)(\w+[-_])*(log|out|output|save|dump|stats)[-_]?(file|dir|path|to)?")
 _AN_INPUT = re.compile(r"\.(bin|nnue|onnx|npy|npz|pt|pth|pb|py|sh|jar)$")
 _ABOUT_AN_EVALUATION = re.compile("eval|model|net|nn|weight|param|policy", re.IGNORECASE)
 _ABOUT_OUTPUT = re.compile("log|save|out|dump|cache", re.IGNORECASE)
@@ -20,19 +21,28 @@ def input_paths(player: Player) -> Iterator[Path]:
         yield Path(program)
     yield from map(Path, [*filter(None, [player.snapshot]), *player.reads])
     home = Path(player.cwd or os.path.dirname(program))
-    named = [Path(program).with_name("engine_options.txt")]
-    for path in option_paths(player).values():
-        named += evaluation_files(path) if holds_the_project(path, player) else [path]
-    for flag, value in flags_and_values(arguments):
-        if not is_log(flag, value) and (os.path.isabs(value) or _seems_an_input(flag, value)):
+    named = [Path(program).with_name("engine_options.txt"), *option_paths(player).values()]
+    for flag, value in _flags_and_values(arguments):
+        # `env sh` does not name /usr/bin/sh, and `usi` no folder of that name.
+        is_named = os.path.isabs(value) or (os.path.isfile(home / value) and not shutil.which(value))
+        if not _is_output(flag, value) and (is_named or _seems_an_input(flag, value)):
             named.append(home / value)
     known = {name.casefold() for name in (*PATH_OPTIONS, player.snapshot_option or "")}
     others = {name: value for name, value in player.options.items() if name.casefold() not in known}
     named += [home / value for name, value in others.items() if _seems_an_input(name, value)]
     for path in named:
         exists = path.is_absolute() and (os.path.isfile(path) or os.path.isdir(path))
-        if exists and not holds_the_project(path, player) and os.path.normpath(path) not in player.writes:
-            yield path
+        if exists and os.path.normpath(path) not in player.writes:
+            yield from evaluation_files(path) if holds_the_project(path, player) else [path]
+
+
+def steady_command(player: Player) -> Iterator[str]:
+    """Yield its command with outputs as written: they exist, and so become absolute, only from the second run on."""
+    program, *arguments = player.command
+    yield program
+    for argument, (flag, value) in zip(arguments, _flags_and_values(arguments), strict=True):
+        is_output = _is_output(flag, value) or value in player.writes
+        yield argument.replace(os.path.join(player.folder, ""), "") if is_output else argument
 
 
 def option_paths(player: Player) -> dict[str, Path]:
@@ -49,7 +59,7 @@ def option_paths(player: Player) -> dict[str, Path]:
     return {name: Path(player.folder, value) for name, value in options.values() if value and value[0] != "<"}
 
 
-def flags_and_values(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _flags_and_values(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Yield each argument's value, with the flag that it is joined to or follows, if any."""
     for before, argument in zip(["", *arguments], arguments, strict=False):
         if argument.startswith("-"):
@@ -58,13 +68,8 @@ def flags_and_values(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
             yield before if before.startswith("-") and "=" not in before else "", argument
 
 
-def is_log(flag: str, value: str) -> bool:
-    """A log is the engine's output, and no part of it.
-
-    >>> is_log("--log-file", "a.txt"), is_log("--no-log", "a"), is_log("--log", "nn.bin")
-    (True, False, False)
-    """
-    return value.endswith(".log") or bool(_A_LOG.fullmatch(flag) and not _AN_INPUT.search(value))
+def _is_output(flag: str, value: str) -> bool:
+    return value.endswith(".log") or bool(_OUTPUT_FLAG.fullmatch(flag) and not _AN_INPUT.search(value))
 
 
 def holds_the_project(path: Path, player: Player) -> bool:

@@ -1,12 +1,10 @@
 """Turns the [engines] tables into players."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arena.config.document import Document
-from arena.config.inputs import flags_and_values, is_log
 from arena.config.paths import absolute, find_program, portable
 from arena.config.schema import ConfigFile, EngineTable
 from arena.config.snapshots import find_snapshots
@@ -94,9 +92,11 @@ def _source(document: Document, file: ConfigFile, name: str, limit: Limit) -> So
     )
     if missing := [path for path in reads if not os.path.exists(path)]:
         raise refuse("reads", f"there is no {missing[0]}. Correct the path.")
+    if around := [path for path in reads if folder.is_relative_to(path)]:
+        raise refuse("reads", f"{around[0]} holds the results too, and so always changes. Name the files in it.")
     template = Player(
         name,
-        (program, *_arguments(arguments, folder, writes)),
+        (program, *(_argument(argument, folder) for argument in arguments)),
         own_limit or limit,
         engine=name,
         options=options,
@@ -149,14 +149,12 @@ def _option_value(name: str, value: bool | float | str, folder: Path) -> str:
     return portable(value) if name.casefold() == "dnn_model" else str(absolute(value, folder))
 
 
-def _arguments(written: list[str], folder: Path, writes: tuple[str, ...]) -> Iterator[str]:
+def _argument(written: str, folder: Path) -> str:
     """Engines run in their own folders, so a file named alone or after `--flag=` is made absolute."""
-    for argument, (flag, value) in zip(written, flags_and_values(written), strict=True):
-        path = absolute(value, folder)
-        # A log exists only from the second run on, which must not make it another command.
-        is_input = os.path.isfile(path) and not is_log(flag, value)
-        names_path = value.strip() and (is_input or os.path.isdir(path) or str(path) in writes)
-        yield f"{argument.removesuffix(value)}{path}" if names_path else argument
+    flag, equals, value = written.partition("=") if written.startswith("-") else ("", "", written)
+    path = absolute(value, folder)
+    names_file = value.strip() and (os.path.isfile(path) or os.path.isdir(path))
+    return f"{flag}{equals}{path}" if names_file else written
 
 
 def _number_among(options: dict[str, str], names: tuple[str, ...]) -> int:

@@ -151,6 +151,8 @@ def _measured(tally: Tally, noun: str = "game") -> str:
     games = figures.count(tally.games, noun)
     if tally.distinct_games < tally.games:
         games += f", of which {tally.distinct_games:,} distinct"
+    if tally.games and not tally.distinct_games:
+        return f"nothing new ({games})"
     if math.isnan(lead):
         return f"no decisive result ({games})"
     if math.isinf(lead):

@@ -64,7 +64,7 @@ class PeakAlarm:
                 self._calls.append(self._threads.submit(self._call, stage.players[peak]))
 
     def _catching_up(self, stage: Stage) -> set[str]:
-        """Return the engines with untried snapshots from before the start. Stored games alone must raise no alarm."""
+        """Return the engines with untried snapshots from before the start, which may show a recovery."""
         games: Counter[str] = Counter()
         for (player, opponent, _), tally in stage.tallies.items() if self._at_start else ():
             games.update({player: tally.games, opponent: tally.games})

@@ -36,7 +36,7 @@ class Arrivals:
         self._taken: dict[str, _Sight] = {}
         self._shapes: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
         self._first_scan = True
-        self.last_change = time.time()
+        self._began = self.last_change = time.time()
         self.ended: set[str] = set()
         """The engines whose newest snapshot is `final`, with nothing still being written."""
         self.stale_finals: list[str] = []
@@ -64,9 +64,9 @@ class Arrivals:
         return [player for player in arrived if self._config.sources[player.engine].takes(player)], gone
 
     def is_coming(self, name: str) -> bool:
-        """Whether a snapshot is complete, or may soon be."""
-        sight, longest_s = self._sights.get(name), (_SUSPECT_PATIENCE + 1) * self._config.file.watch.settle
-        return name in self._taken or bool(sight and time.time() - sight.since < longest_s)
+        """Whether a snapshot from before the start is complete, or may soon be. A learner's log folder never is."""
+        longest_s = (_SUSPECT_PATIENCE + 1) * self._config.file.watch.settle
+        return name in self._taken or (name in self._sights and time.time() - self._began < longest_s)
 
     def _look(self, player: Player) -> _Sight | None:
         assert player.snapshot

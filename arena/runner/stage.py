@@ -66,7 +66,7 @@ class Stage:
         if returns or is_late:
             self._sort_family(checked.player.engine)
         is_misplaced = is_late and isinstance(self.schedule, PeakSearch)
-        if returns or is_misplaced or next(self._series.results(involving=name), None):
+        if returns or is_misplaced or self._series.has_pairings(name):
             # A schedule knows players by name, so it must forget the old one, or learn the stored games of this one.
             self._session.dispatcher.cancel(lambda job: job.owner is self)
             self._rebuild()

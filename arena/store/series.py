@@ -60,11 +60,15 @@ class SeriesWriter:
             "SELECT name, fingerprint, family, id FROM players WHERE series = ?", (self.id,)
         ).fetchall()
         known, names = {row[:2] for row in stored}, {entry.name for entry in entries}
-        gone = {(name.rpartition("/")[2], *same): player for name, *same, player in stored if name not in names}
+        gone = {
+            (fingerprint, family): (name, player) for name, fingerprint, family, player in stored if name not in names
+        }
         for name, fingerprint, family, *_ in entries:
-            player = gone.pop((name.rpartition("/")[2], fingerprint, family), None)
-            if player and (name, fingerprint) not in known:
+            old_name, player = gone.get((fingerprint, family), ("", 0))
+            shorter, longer = sorted((f"{each.removeprefix(family)}/" for each in (old_name, name)), key=len)
+            if family and player and shorter in longer and (name, fingerprint) not in known:
                 self._db.execute("UPDATE players SET name = ? WHERE id = ?", (name, player))
+                del gone[fingerprint, family]
 
     def enter(self, entry: Entry) -> bool:
         """Enter a player, listed last. Return whether it has just taken its name from a different player."""
@@ -168,8 +172,12 @@ class SeriesWriter:
         points = (1 + RESULT_OF[games[0].winner], 1 - RESULT_OF[games[1].winner])
         return PairResult(pair, points, (fresh[0], fresh[1]))
 
-    def results(self, involving: str | None = None) -> Iterator[PairResult]:
-        """Yield the stored results among the entered players, or only one player's."""
+    def has_pairings(self, name: str) -> bool:
+        query = "SELECT 1 FROM pairings WHERE ? IN (player, opponent)"
+        return bool(self._db.execute(query, (self._players[name],)).fetchone())
+
+    def results(self) -> Iterator[PairResult]:
+        """Yield the stored results among the entered players."""
         names = {player: name for name, player in self._players.items()}
         truth = (False, True)
         outcomes = [
@@ -182,7 +190,7 @@ class SeriesWriter:
         pairings = {
             pairing: (names[player], names[opponent], bool(confirmation))
             for pairing, player, opponent, confirmation in self._db.execute("SELECT * FROM pairings")
-            if player in names and opponent in names and involving in (None, names[player], names[opponent])
+            if player in names and opponent in names
         }
         if not pairings:
             return

@@ -37,6 +37,8 @@ def fingerprints(project, file, **how):
         ("net.bin", {"arguments": ["--log", "net.bin"]}),
         ("home/a.bin", {"options": {"Brain": "a.bin"}}),
         ("home/nets/a", {"options": {"ModelDir": "nets"}}),
+        ("home/search.cfg", {"arguments": ["--config", "search.cfg"]}),
+        ("nn.bin", {"arguments": ["--eval-dir", "."]}),
         ("nn.bin", {"options": {"EvalDir": "."}}),
     ],
 )
@@ -49,6 +51,8 @@ def test_the_user_can_name_a_file_that_nothing_else_does(project):
     assert len(fingerprints(project, "data/table", reads="data")) == 3
     with pytest.raises(InputError, match=r"reads: there is no .*date"):
         fingerprint(project, reads=["data", "date"])
+    with pytest.raises(InputError, match="holds the results too"):
+        fingerprint(project, reads=".")
 
 
 def test_an_unknown_option_may_name_its_file_in_full(project):
@@ -69,7 +73,9 @@ def test_an_unknown_option_may_name_its_file_in_full(project):
         ("teacher.bin", {"arguments": ["--home", "."]}),
         ("home/stats.txt", {"arguments": ["--stats", "stats.txt"]}),
         ("home/learned.db", {"options": {"BookFile": "learned.db"}}),
-        ("stats.txt", {"arguments": ["--out", "stats.txt"], "writes": "stats.txt"}),
+        ("logs/a", {"arguments": ["--log-dir", "logs"]}),
+        ("kept/a", {"arguments": ["--save-dir=kept"]}),
+        ("diary.txt", {"arguments": ["--diary", "diary.txt"], "writes": "diary.txt"}),
         ("home/a.bin", {"options": {"Memory": "a.bin"}, "writes": ["home/a.bin"]}),
     ],
 )

@@ -91,6 +91,14 @@ def test_snapshots_keep_their_games_when_another_pattern_renames_them(project):
     assert totals(project) == {("new/s/1", "base"): 4, ("new/t/1", "base"): 4}
 
 
+def test_snapshots_keep_their_games_when_their_names_gain_an_ending(project):
+    project.snapshots({"1/raw": 10, "1/ema": 20}, "s")
+    for patterns in (["s/*/raw"], ["s/*/raw", "s/*/ema"]):
+        project.write({"base": mock(), "new": {"extends": "base", "snapshots": patterns}})
+        project.run()
+    assert totals(project) == {("new/1/raw", "base"): 4, ("new/1/ema", "base"): 4}
+
+
 @pytest.mark.posix
 def test_ctrl_c_is_an_interrupt_although_it_also_ended_the_reader(project):
     project.write({"a": mock(think_ms=5), "b": mock()}, games=2000)

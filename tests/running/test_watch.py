@@ -1,6 +1,8 @@
 import shutil
+import sqlite3
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
@@ -125,3 +127,26 @@ def test_the_baseline_may_be_the_peak_of_its_own_training_run(project):
         {"new": mock(resigns=0.5) | {"snapshots": "evalsave/*"}}, {"watch": {"settle": 0.3, "idle": 1}}, games=100
     )
     assert "passed its peak, which is new/0" in project.run("--watch").stderr
+
+
+def test_a_late_snapshot_keeps_the_pairings_that_it_had_no_games_in(project):
+    project.snapshots({"1": 10, "2": 20})
+    project.finish(watching(project, {"idle": 0.5}, mode="round-robin", games=2))
+    with closing(sqlite3.connect(project.out / "run.sqlite")) as db:
+        db.executescript("DELETE FROM records; DELETE FROM games; DELETE FROM pairs")
+    shutil.rmtree(project.folder / "evalsave/1")
+    process = watching(project, mode="round-robin", games=2)
+    wait_until(project.count)
+    project.snapshots({"1": 10, "final": 30})
+    project.finish(process)
+    project.run()
+    assert (project.count("pairings"), project.count()) == (6, 12)
+
+
+def test_a_folder_that_never_settles_holds_up_no_alarm(project):
+    project.snapshots({"0": 100, "1": 400, "2": -200, "3": -300, "4": -400})
+    (project.folder / "evalsave/events").mkdir()
+    with open(project.folder / "evalsave/events/all", "w") as events:
+        process = watching(project, {"on_peak": [sys.executable, "-V"], "settle": 0.1}, resigns=0.5, games=100)
+        wait_until(lambda: print(file=events, flush=True) or process.poll() is not None)
+    assert "passed its peak" in project.finish(process).stderr
