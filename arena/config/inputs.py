@@ -20,20 +20,30 @@ def input_paths(player: Player) -> Iterator[Path]:
     if program != BUNDLED_ENGINE:
         yield Path(program)
     yield from map(Path, [*filter(None, [player.snapshot]), *player.reads])
-    home = Path(player.cwd or os.path.dirname(program))
+    home = _home(player)
     named = [Path(program).with_name("engine_options.txt"), *option_paths(player).values()]
     for flag, value in _flags_and_values(arguments):
         # `env sh` does not name /usr/bin/sh, and `usi` no folder of that name.
         is_named = os.path.isabs(value) or (os.path.isfile(home / value) and not shutil.which(value))
         if not _is_output(flag, value) and (is_named or _seems_an_input(flag, value)):
             named.append(home / value)
-    known = {name.casefold() for name in (*PATH_OPTIONS, player.snapshot_option or "")}
-    others = {name: value for name, value in player.options.items() if name.casefold() not in known}
-    named += [home / value for name, value in others.items() if _seems_an_input(name, value)]
+    named += [home / value for name, value in _other_options(player).items() if _seems_an_input(name, value)]
     for path in named:
         exists = path.is_absolute() and (os.path.isfile(path) or os.path.isdir(path))
         if exists and os.path.normpath(path) not in player.writes:
             yield from evaluation_files(path) if holds_the_project(path, player) else [path]
+
+
+def mentioned_paths(player: Player) -> Iterator[tuple[Path, bool]]:
+    """Yield each argument and unknown option as the path that it would be, and whether it seems to be an output."""
+    home = _home(player)
+    given = [(value, _is_output(flag, value)) for flag, value in _flags_and_values(player.command[1:])]
+    given += [(v, v.endswith(".log") or bool(_ABOUT_OUTPUT.search(name))) for name, v in _other_options(player).items()]
+    for value, is_output in given:
+        if (home / value).is_absolute() and (os.path.isabs(value) or not shutil.which(value)):
+            path = os.path.normpath(home / value)
+            yield Path(path), is_output or path in player.writes
+    yield from ((Path(path), True) for path in player.writes)
 
 
 def steady_command(player: Player) -> Iterator[str]:
@@ -57,6 +67,15 @@ def option_paths(player: Player) -> dict[str, Path]:
         if player.snapshot_option or (not in_command and len(options.keys() & replaced) == 1):
             options = {folded: option for folded, option in options.items() if folded not in replaced}
     return {name: Path(player.folder, value) for name, value in options.values() if value and value[0] != "<"}
+
+
+def _home(player: Player) -> Path:
+    return Path(player.cwd or os.path.dirname(player.command[0]))
+
+
+def _other_options(player: Player) -> dict[str, str]:
+    known = {name.casefold() for name in (*PATH_OPTIONS, player.snapshot_option or "")}
+    return {name: value for name, value in player.options.items() if name.casefold() not in known}
 
 
 def _flags_and_values(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -104,6 +104,36 @@ def test_a_player_works_from_the_cache_once_the_drivers_files_are_gone(farm):
     assert Path(moved.options["Weights"]).read_bytes() == b"weights" and moved.options["Style"] == "calm"
 
 
+def test_what_is_named_travels_although_it_is_no_part_of_the_player(farm):
+    for name in ("tables/a", "data/b", "data/c"):
+        write(farm.folder / name, name.encode())
+    player = farm.player("1", options={"Tables": str(farm.folder / "tables"), "Data": "../data/b", "Style": "."})
+
+    (moved,) = farm.slot().settle(replace(player, command=(*player.command, "--data=../data/c")))
+    shutil.rmtree(farm.folder)
+
+    assert Path(moved.options["Tables"], "a").read_bytes() == b"tables/a"
+    assert sorted(file.name for file in Path(moved.command[0]).parents[1].glob("data/*")) == ["b", "c"]
+
+
+def test_a_folder_outside_the_project_is_named_and_not_sent(farm, tmp_path):
+    elsewhere = str(write(tmp_path / "elsewhere" / "private").parent)
+    (moved,) = farm.slot().settle(farm.player("1", options={"Scratch": elsewhere}))
+    assert moved.options["Scratch"] == elsewhere and "name it in `reads`" in next(farm.depot.remarks())
+
+
+def test_outputs_get_their_folders_and_share_no_file(farm):
+    learned, frozen = (write(farm.program.with_name(name), b"same") for name in ("learned", "frozen"))
+    log = write(farm.folder / "logs" / "old.log").with_name("new.log")
+
+    (moved,) = farm.slot().settle(farm.player("1", options={"DebugLogFile": str(log)}, writes=(str(learned),)))
+    shutil.rmtree(farm.folder)
+
+    Path(moved.options["DebugLogFile"]).touch()
+    Path(moved.command[0]).with_name(learned.name).write_bytes(b"more")
+    assert Path(moved.command[0]).with_name(frozen.name).read_bytes() == b"same"
+
+
 def test_files_travel_once_for_many_slots_and_later_runs(farm):
     players = [farm.player(name) for name in "12"]
     with ThreadPoolExecutor(6) as threads:

@@ -133,7 +133,7 @@ class Network:
         machine = Machine(self.folder / f"home{number}")
         self.machines.append(machine)
         machine.ip, machine.cable = f"10.77.0.{number}", f"v{number}"
-        machine.name = f"clone@{machine.ip}"
+        machine.name = f"clone@{machine.ip}" if number > 1 else "clone"
         cable = ["ip", "link", "add", machine.cable, "up", "master", "br0", "type", "veth", "peer", "name", "eth0"]
         subprocess.run(
             ["nsenter", f"--target={self.switch.pid}", "--net", *cable, "netns", str(machine.pid)], check=True

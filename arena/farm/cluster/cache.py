@@ -96,7 +96,7 @@ class Cache:
             if not _intact(stored := self._stored(file), file):
                 missing.setdefault(stored, []).append(file)
             elif not _intact(view.place(file.path), file):
-                _link(stored, view.place(file.path))
+                _lay(stored, file, view)
         wanted = [copies[0] for copies in missing.values()]
         if not self._make_room(needed := sum(file.size for file in wanted)):
             when_full()
@@ -105,7 +105,7 @@ class Cache:
         for stored, copies in missing.items():
             self._receive(copies[0], chunks).replace(stored)
             for file in copies:
-                _link(stored, view.place(file.path))
+                _lay(stored, file, view)
 
     def _receive(self, file: File, chunks: Iterator[bytes]) -> Path:
         incoming, digest = self._root / "incoming", hashlib.sha256()
@@ -157,10 +157,14 @@ def _intact(path: Path, file: File) -> bool:
     return stat.st_size == file.size and stat.st_mtime == _VERIFIED
 
 
-def _link(stored: Path, place: Path) -> None:
+def _lay(stored: Path, file: File, view: View) -> None:
+    place = view.place(file.path)
     place.parent.mkdir(parents=True, exist_ok=True)
     place.unlink(missing_ok=True)
-    place.hardlink_to(stored)
+    if file.private:
+        shutil.copy2(stored, place)
+    else:
+        place.hardlink_to(stored)
 
 
 def _is_locked(hold: Path) -> bool:

@@ -14,6 +14,7 @@ from arena.config.inputs import option_paths
 from arena.config.values import BUNDLED_ENGINE, Player
 from arena.errors import listed
 from arena.farm.cluster.beside import MOST_BYTES, MOST_FILES, files_beside, is_shared
+from arena.farm.cluster.mentions import mentions
 from arena.farm.cluster.wire import AskManifest, AskPieces, File, Manifest, Piece
 from arena.farm.messages import Unplayable
 
@@ -52,9 +53,12 @@ class Depot:
             self._spoilt[spoilt.path].add(spoilt.digest)
             self._besides.clear()
         homes = _homes(player)
-        extras = [Path(value) for value in player.options.values() if _names_input(value)]
+        extras, outputs, left_out = mentions(player, homes)
+        for path in left_out:
+            self._remarks.put(f"{path} is not sent unasked. Put it on every node, or name it in `reads`.")
         named = frozenset(part for value in player.options.values() for part in Path(value).parts)
-        files = [file for home in homes for file in self._beside(home, named)] + self._describe(extras)
+        files = [file for home in homes for file in self._beside(home, named)]
+        files += self._describe([file for found in extras.values() for file in found])
         for content in player.contents:
             path = Path(content.path)
             with suppress(OSError):
@@ -67,10 +71,12 @@ class Depot:
         around = {Path(content.path).parent for content in player.contents} & set(option_paths(player).values())
         paths = [*(content.path for content in player.contents), *map(str, around)]
         folders = [*map(str, homes), *filter(os.path.isdir, paths), *filter(None, [player.folder])]
+        folders += [str(path if os.path.isdir(path) else path.parent) for path in (*extras, *outputs)]
+        files = [file._replace(private=any(map(Path(file.path).is_relative_to, outputs))) for file in files]
         program = Path(player.command[0])
         return Manifest(
             files=tuple(sorted({file.path: file for file in files}.values())),
-            roots=(*paths, *map(str, (*homes, *extras))),
+            roots=(*paths, *map(str, (*homes, *extras, *outputs))),
             folders=tuple(folders),
             installed=is_shared(program.parent),
             is_python=program.parent == Path(sys.executable).parent and program.name.startswith("python"),
@@ -110,12 +116,9 @@ class Depot:
 def _homes(player: Player) -> list[Path]:
     """Return the folders in which its program looks for files of its own accord."""
     program, *arguments = player.command
-    scripts = [argument for argument in arguments if argument.endswith(_SCRIPTS) and _names_input(argument)]
+    scripts = [argument for argument in arguments if argument.endswith(_SCRIPTS) and os.path.isabs(argument)]
+    scripts = list(filter(os.path.isfile, scripts))
     homes = [Path(path).parent for path in (program, *scripts) if path != BUNDLED_ENGINE]
     return [
         home for home in dict.fromkeys([*homes, *([Path(player.cwd)] if player.cwd else [])]) if not is_shared(home)
     ]
-
-
-def _names_input(text: str) -> bool:
-    return os.path.isabs(text) and os.path.isfile(text) and not text.endswith(".log")

@@ -196,7 +196,8 @@ class Fleet:
             gpus = f", {settings.gpus:g} GPU(s)" if settings.gpus else ""
             state = "free" if capacity else "at all"
             needs = f"{settings.threads} CPU(s){gpus} and {settings.memory_mb:,} MB"
-            nodes.say("", f"Waiting for a node: a slot needs {needs}, and no usable node has that {state}.")
+            fix = "" if capacity else " Add a larger one, or lower `threads`, `hash` or `gpus`."
+            nodes.say("", f"Waiting for a node: a slot needs {needs}, and no usable node has that {state}.{fix}")
 
     def _visit(self, node: str) -> Link:
         return Link(__version__, self._nodes.visitor_options(node), self._agenda, self)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -58,7 +59,8 @@ class Lodging:
                 try:
                     lodger = self._lodgers[player.name] = self._lodge(player, [other.name for other in players])
                 except (OSError, SpoiltError) as error:
-                    cause = f"its files cannot be put in {self._cache_folder}: {error}"
+                    cause = f"its files cannot be put in {self._cache_folder} on {socket.gethostname()}: {error}. "
+                    cause += "Set ARENA_CACHE to another folder before `ray start` there"
                     raise UnplayableError(Unplayable(player.name, "start", cause)) from error
             settled.append(replace(lodger.player, limit=player.limit) if lodger.player else player)
         return settled

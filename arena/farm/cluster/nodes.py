@@ -39,7 +39,9 @@ class Nodes:
     def name(self, node: str) -> str:
         if node not in self._names:
             machines = self._survey.machines
-            base = socket.gethostname() if self._plan.address == LOCAL else machines[node].name
+            # The driver's machine goes by the name that it has in a local run, or setting it aside would not hold.
+            is_own = self._plan.address == LOCAL or machines[node].name == f"{socket.gethostname()}@{self._own_address}"
+            base = socket.gethostname() if is_own else machines[node].name
             taken = {name for other, name in self._names.items() if other in machines and other not in self._silent}
             choices = itertools.chain([base], (f"{base}#{number}" for number in itertools.count(2)))
             self._names[node] = next(name for name in choices if name not in taken)

@@ -94,6 +94,8 @@ class File(NamedTuple):
     digest: str
     size: int
     executable: bool
+    private: bool = False
+    """Whether an engine may write to it, so that it must share its bytes with no other."""
 
 
 class Manifest(NamedTuple):
