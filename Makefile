@@ -6,8 +6,10 @@ BIN := .venv/bin
 run: .venv/installed
 	$(BIN)/arena run
 
+# Hundreds of processes import arena, and under PYTHONDONTWRITEBYTECODE each would compile it.
 test: .venv/installed
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/python -m compileall -q arena
+	$(BIN)/pytest -n 4 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+# Each of the hundreds of processes would start a pool of spinning threads.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 pytest.register_assert_rewrite("tests.support")
 from tests.support.project import Project  # noqa: E402
 

@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-import arena
 from tests.support.project import mock, wait_until
 
 
@@ -19,7 +18,7 @@ def test_the_example_runs_as_it_is(project):
 
 def test_a_round_robin_plays_each_time_control(project):
     project.write({name: mock(elo=ord(name)) for name in "abc"}, mode="round-robin", time=["n10", "d2"], games=3)
-    results = arena.run(project.config, out=project.out, quiet=True)
+    results = project.play()
     rows = results.pairings[["time", "player", "opponent", "games"]].to_numpy().tolist()
     assert rows == [[time, *pairing, 4] for time in ("n10", "d2") for pairing in ("ba", "ca", "cb")]
 
@@ -33,10 +32,10 @@ def test_odds_give_the_player_the_first_limit(project):
 
 def test_results_are_filed_under_the_time_that_was_played(project):
     project.write({"base": mock() | {"time": "n20"}, "new": mock() | {"time": "n10"}}, time=None, games=2)
-    assert project.run().stdout.startswith("At n10.n20,")
+    assert project.play().answer.startswith("At n10.n20,")
     with project.config.open("a") as config:
         config.write('[engines.third]\nextends = "new"\ntime = "n5"\n')
-    assert project.run().stdout.startswith("At their own times,") and project.count() == 4
+    assert project.play().answer.startswith("At their own times,") and project.count() == 4
     assert "every engine has its own `time`" in project.run("--time", "d1", status=2).stderr
 
 
@@ -52,7 +51,7 @@ def test_an_engine_that_keeps_failing_stops_its_pairings(project):
 def test_repeated_games_get_the_interval_of_the_distinct_ones(project):
     book = project.book("startpos moves 7g7f", "startpos moves 2g2f")
     project.write({"a": mock(), "b": mock(elo=30)}, openings=book)
-    few, many = (arena.run(project.config, out=project.out, games=n, quiet=True).pairings.iloc[0] for n in (4, 200))
+    few, many = (project.play(games=n).pairings.iloc[0] for n in (4, 200))
     assert (many.games, many.distinct_games) == (200, 4)
     assert (many.elo_low, many.elo_high, many.los) == pytest.approx((few.elo_low, few.elo_high, few.los))
 
@@ -60,10 +59,10 @@ def test_repeated_games_get_the_interval_of_the_distinct_ones(project):
 def test_an_sprt_stops_at_its_verdict_and_stays_there(project):
     sprt = {"sprt": {"elo0": 0, "elo1": 50, "model": "logistic"}}
     project.write({"a": mock(), "b": mock(elo=300)}, sprt, mode="sprt", games=None)
-    project.run()
+    project.play()
     verdict, games = project.report()["verdict"], project.count()
     assert (verdict["accepted"], verdict["llr"] > 2.94) == ("H1", True)
-    project.run()
+    project.play()
     assert (project.report()["verdict"], project.count()) == (verdict, games)
 
 
@@ -82,7 +81,7 @@ def test_a_peak_search_survives_a_kill_and_confirms_on_fresh_openings(project):
     wait_until(lambda: project.count() > 10)
     process.kill()
     process.wait()
-    project.run()
+    project.play()
     report = project.report()
     result = report["pairings"][0]
     assert report["verdict"]["best"] == result["player"] == "new/2"
@@ -96,7 +95,7 @@ def test_a_confirmation_that_repeats_a_gauntlet_is_no_new_evidence(project):
     engines = {"base": mock(), "new": {"extends": "base", "snapshots": project.snapshots({"0": 0, "1": 200})}}
     for mode in ("gauntlet", "peak"):
         project.write(engines, mode=mode, openings=project.book("startpos moves 7g7f", "startpos moves 2g2f"))
-        said = project.run().stdout
+        said = project.play().answer
     [confirmation] = [row for row in project.report()["pairings"] if row["confirmation"]]
     assert (confirmation["games"], confirmation["distinct_games"], confirmation["elo_low"]) == (4, 0, None)
     assert "fresh" not in said and "0 distinct" in said

@@ -72,7 +72,7 @@ def test_a_hung_engine_does_not_outlive_its_killed_slot(project):
 
 def test_more_games_and_new_snapshots_extend_a_run(project):
     project.write({"base": mock(), "new": {"extends": "base", "snapshots": project.snapshots({"2": 9, "10": 30})}})
-    project.run("--games", 3)
+    project.play(games=3)
     before = played(project)
     project.snapshots({"final": 50, "3": 20})
     project.run("--games", 6)
@@ -87,7 +87,7 @@ def test_snapshots_keep_their_games_when_another_pattern_renames_them(project):
     patterns = [project.snapshots({"1": 10}, "s"), project.snapshots({"1": 20}, "t")]
     for count in (1, 2):
         project.write({"base": mock(), "new": {"extends": "base", "snapshots": patterns[:count]}})
-        project.run()
+        project.play()
     assert totals(project) == {("new/s/1", "base"): 4, ("new/t/1", "base"): 4}
 
 
@@ -95,7 +95,7 @@ def test_snapshots_keep_their_games_when_their_names_gain_an_ending(project):
     project.snapshots({"1/raw": 10, "1/ema": 20}, "s")
     for patterns in (["s/*/raw"], ["s/*/raw", "s/*/ema"]):
         project.write({"base": mock(), "new": {"extends": "base", "snapshots": patterns}})
-        project.run()
+        project.play()
     assert totals(project) == {("new/1/raw", "base"): 4, ("new/1/ema", "base"): 4}
 
 
@@ -118,7 +118,7 @@ def test_a_changed_player_starts_a_separate_series(project, change):
     new = mock(advertises=[default] if change == "default evaluation" else [])
     new |= {"snapshots": project.snapshots({"0": 10}), "command": [*new["command"], "notes.txt"]}
     project.write({"base": mock(), "new": new})
-    project.run()
+    project.play()
     if change == "argument file":
         (project.folder / "notes.txt").write_text("other")
     elif change in ("option", "threads"):
@@ -135,7 +135,7 @@ def test_a_changed_setting_starts_a_separate_series_and_can_be_undone(project, s
     engines = {"a": mock(), "b": mock(elo=9)}
     for settings in ({}, setting | {"games": 2}, {}):
         project.write(engines, **settings)
-        arena.run(project.config, out=project.out, quiet=True)
+        project.play()
     assert totals(project) == {("b", "a"): 4, ("b~2", "a~2"): 2}
 
 
@@ -154,7 +154,7 @@ def test_unchanged_files_are_not_hashed_again(project, monkeypatch):
 def test_moving_the_folder_or_reordering_the_engines_changes_nothing(project):
     new = mock() | {"snapshots": project.snapshots({"0": 10})}
     project.write({"base": mock(), "new": new})
-    project.run()
+    project.play()
     moved = project.folder / "moved"
     moved.mkdir()
     project.write({"new": new, "base": mock()})
@@ -193,7 +193,7 @@ def test_a_full_disk_stops_the_run_and_damages_nothing(project):
     assert "disk may be full" in stopped.stderr
     assert 0 < project.count() < 120
     assert not project.engines_alive()
-    project.run()
+    project.play()
     assert sorted(played(project).values()) == [1] * 120
 
 
@@ -230,7 +230,7 @@ def test_a_stall_of_the_machine_replays_the_pair(project, stall):
 def test_random_faults_are_all_accounted_for(project):
     faulty = mock(faults=["crash", "illegal", "twice", "shift-jis", "killed"], rate=0.03)
     project.write({"a": mock(), "b": faulty}, games=100)
-    project.run()
+    project.play()
     games = project.games()
     assert len({(game.black, game.position) for game in games}) == len(games) == 100
     assert all((game.white, game.black)[game.winner] == "b" for game in games if game.reason in FAULTS)

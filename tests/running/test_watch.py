@@ -108,7 +108,7 @@ def test_snapshots_that_come_late_take_their_place_in_training_order(project, mo
     report = project.report()
     assert [row["player"] for row in report["ratings"]] == ["base", *(f"new/{n}" for n in [*range(6), "final"])]
     games = project.count()
-    project.run()
+    project.play()
     assert project.count() == games
 
 
@@ -139,7 +139,7 @@ def test_a_late_snapshot_keeps_the_pairings_that_it_had_no_games_in(project):
     wait_until(project.count)
     project.snapshots({"1": 10, "final": 30})
     project.finish(process)
-    project.run()
+    project.play()
     assert (project.count("pairings"), project.count()) == (6, 12)
 
 

@@ -26,10 +26,12 @@ def toml_value(value):
 
 
 def wait_until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+    deadline, asked = time.monotonic() + seconds, time.process_time()
     while not (outcome := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+        # A costly question is asked less often, so that it does not take the CPU from what it waits for.
+        time.sleep(min(0.25, max(0.02, 10 * (time.process_time() - asked))))
+        asked = time.process_time()
     return outcome
 
 
@@ -87,6 +89,12 @@ class Project:
 
     def run(self, *arguments, status=0):
         return self.arena("run", *arguments, status=status)
+
+    def play(self, **options):
+        """Run from this process, which saves the imports."""
+        import arena
+
+        return arena.run(self.config, out=self.out, quiet=True, **options)
 
     def refusal(self, *arguments):
         return self.arena("check", *arguments, status=2).stderr
