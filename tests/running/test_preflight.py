@@ -158,7 +158,7 @@ def test_a_run_whose_engines_never_start_fails(project, fault):
 
 def test_a_slow_load_is_charged_to_no_clock(project):
     project.write({"a": mock(), "b": mock(load_s=2)}, time="b20", games=2, max_plies=4)
-    project.run()
+    project.play()
     assert {game.reason for game in project.games()} <= {Reason.RESIGN, Reason.MAX_PLIES}
 
 
@@ -194,7 +194,7 @@ def test_the_snapshot_can_be_in_the_command(project):
 def test_environment_working_folder_and_pinning(project):
     (project.folder / "home").mkdir()
     project.write({"a": mock() | {"env": {"MOCK_NOTE": "hello"}, "cwd": "home"}, "b": mock()}, pin=True)
-    project.run()
+    project.play()
     assert any(line.startswith(f"started {project.folder}/home hello") for line in project.heard("started"))
     assert not any(b"hello" in file.read_bytes() for file in project.out.iterdir()), "it may be a secret"
     assert all("," not in line for line in project.heard("started")), "each engine has one core"

@@ -26,7 +26,7 @@ def assert_clean(games, count):
 def test_fairy_stockfish(project, time):
     fairy = {"command": installed("fairy-stockfish")}
     project.write({"a": fairy, "b": fairy}, time=time, games=2, max_plies=80)
-    project.run()
+    project.play()
     assert_clean(project.games(), 2)
     assert all(game.efforts[0].nodes and next(game.searches()).depth for game in project.games())
 
@@ -35,7 +35,7 @@ def test_gpsusi_plays_from_a_bare_sfen_without_a_move_number(project):
     gps = {"command": installed("gpsusi"), "options": {"LimitDepth": 4}, "time": "b3000"}
     book = project.book("lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b -")
     project.write({"gps": gps, "other": mock(resigns=0)}, games=2, max_plies=6, openings=book)
-    project.run()
+    project.play()
     assert [(game.reason, game.plies) for game in project.games()] == [("max-plies", 6)] * 2
 
 

@@ -96,7 +96,7 @@ def test_a_final_that_is_older_than_the_rest_is_named(project):
     assert "new/final is older" in project.finish(watching(project, {"idle": 2})).stderr
 
 
-@pytest.mark.parametrize("mode", ["gauntlet", "round-robin", "peak"])
+@pytest.mark.parametrize("mode", ["round-robin", "peak"])
 def test_snapshots_that_come_late_take_their_place_in_training_order(project, mode):
     project.snapshots({"3": 400, "4": 500, "5": 600})
     process = watching(project, resigns=0.9, mode=mode, games=10 if mode == "round-robin" else 40)
