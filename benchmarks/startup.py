@@ -51,17 +51,17 @@ def timed(*arguments: object) -> float:
 
 def to_first_move(config: Path, *arguments: object) -> tuple[float, float]:
     """Return the seconds until an engine gets its first `go`, and the megabytes of the largest slot then."""
-    bell = config.with_name("bell")
+    bell = config.with_name(f"bell-{time.monotonic_ns()}")  # an engine of the last try may still be about to ring
     os.mkfifo(bell)
     command = [*ARENA, "run", config, "--out", config.with_name("run"), *arguments]
     began = time.perf_counter()
     with subprocess.Popen(map(str, command), env=os.environ | {"BELL": str(bell)}, stderr=subprocess.DEVNULL) as run:
-        bell.read_text()
-        seconds = time.perf_counter() - began
-        slot_mb = max(slot.memory_info().rss for slot in psutil.Process(run.pid).children()) / 2**20
-        run.kill()
-    bell.unlink()
-    return seconds, slot_mb
+        try:
+            bell.read_text()
+            seconds = time.perf_counter() - began
+            return seconds, max(slot.memory_info().rss for slot in psutil.Process(run.pid).children()) / 2**20
+        finally:
+            run.kill()
 
 
 def inflate(store: Path, games: int) -> None:
