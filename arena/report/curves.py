@@ -35,7 +35,7 @@ def by_snapshot(runs: Sequence[Run]) -> Curves:
                 continue
             verdict = run.series.at[series, "verdict"] or {}
             picked = curve["player"] == verdict.get("best" if curve["baseline"].any() else "best_snapshot")
-            peak = picked.idxmax() if picked.any() else curve.sort_values(FIGURES).index[-1]
+            peak = picked.idxmax() if picked.any() else curve.sort_values(FIGURES, ascending=False).index[0]
             names = [player.removeprefix(f"{family}/") for player in curve["player"]]
             legend = _legend(runs, run, f"{family} at {curve['time'].iloc[0]}")
             curves[legend] = curve.assign(name=names, peak=curve.index == peak)

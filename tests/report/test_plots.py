@@ -30,6 +30,17 @@ def test_each_training_run_has_a_curve_with_its_peak_marked(match, folder):
     figure.savefig(io.BytesIO())
 
 
+def test_on_a_tie_the_star_marks_the_snapshot_that_the_answer_names(match, folder):
+    with match("base", "net/0", "net/1") as m:
+        m.play("net/0", "WW WL")
+        m.play("net/1", "WW WL")
+
+    results = load(folder)
+
+    assert texts(results.plots["Strength by snapshot"].axes[0].texts) == ["net/0"]
+    assert "net/0 scores best" in results.answer
+
+
 def test_time_controls_are_in_order_of_length_and_join_only_the_same_files(match, folder, tmp_path):
     with match("base", "same", "changed", time="b1000") as m:
         m.play("same", "WW WL")
