@@ -56,6 +56,11 @@ class Config:
     def book_path(self) -> Path:
         return absolute(self.match.openings, self.folder) if self.match.openings else LAB / "data" / "openings.sfen"
 
+    @property
+    def baseline_name(self) -> str:
+        """Of a player or an engine."""
+        return self.match.baseline or next(iter(self.sources))
+
     def players(self, *, may_be_absent: bool = False, thinned: bool = True) -> list[Player]:
         players: dict[str, Player] = {}
         for source in self.sources.values():
@@ -72,7 +77,7 @@ class Config:
 
     def baseline(self, players: Sequence[Player]) -> Player | None:
         """Return the baseline: the player of that name, or the first snapshot of the engine of that name."""
-        wanted = self.match.baseline or next(iter(self.sources))
+        wanted = self.baseline_name
         named = [player for player in players if player.name == wanted]
         return next(iter(named or (player for player in players if player.engine == wanted)), None)
 

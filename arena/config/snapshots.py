@@ -4,6 +4,7 @@ import glob
 import itertools
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,11 +29,11 @@ def find_snapshots(patterns: Sequence[str], folder: Path) -> list[dict[str, Path
     """Return each pattern's matches by name. A name is the part of the path that tells the snapshots apart."""
     parsed = [_split(pattern, folder) for pattern in patterns]
     base = os.path.commonpath([root for root, _, _ in parsed])
+    endings = Counter(root for root, _ in {(root, tail) for root, _, tail in parsed if tail})
     found = []
     for root, rest, tail in parsed:
         # `s/*/raw` beside `s/*/ema` needs its ending.
-        needed = any(other == root and its_tail not in (tail, ()) for other, _, its_tail in parsed)
-        name_end = -len(tail) if tail and not needed else None
+        name_end = -len(tail) if tail and endings[root] == 1 else None
         matches = list(itertools.islice(glob.iglob(rest, root_dir=root, recursive=True), MAX_SNAPSHOTS + 1))
         if len(matches) > MAX_SNAPSHOTS:
             raise ValueError(f"{root / rest} matches more than {MAX_SNAPSHOTS:,} snapshots. Narrow the pattern")

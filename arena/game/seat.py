@@ -1,5 +1,7 @@
 """One side of a game: an engine with its clock, thinking in its own time and perhaps in its opponent's."""
 
+from collections.abc import Sequence
+
 from arena.config.values import Conditions, Player
 from arena.game.clock import Clock
 from arena.usi.engine import Answer, Engine
@@ -24,13 +26,13 @@ class Seat:
     def face(self, black: Clock, white: Clock) -> None:
         self._clocks = (white, black) if self.engine.swaps_clocks else (black, white)
         self._constant = black.constant and white.constant
-        self._go = self._go_line("go")
+        self._go = self._go_line("go", self._clocks)
         self._deadline_s = self.clock.deadline_s()
 
     def think(self, position: bytes) -> Answer:
         """Search `position` on the clock. Raises SilenceError, ExitError or StallError."""
         if not self._constant:
-            self._go = self._go_line("go")
+            self._go = self._go_line("go", self._clocks)
             self._deadline_s = self.clock.deadline_s()
         if position == self._pondered:
             self._pondered = b""
@@ -51,7 +53,7 @@ class Seat:
     def ponder(self, expected_position: bytes) -> None:
         self._pondered = expected_position
         self.engine.connection.discard_pending()
-        self.engine.connection.send(expected_position + self._go_line("go ponder"))
+        self.engine.connection.send(expected_position + self._go_line("go ponder", self._clocks))
 
     def stop_pondering(self) -> None:
         if self._pondered:
@@ -65,8 +67,7 @@ class Seat:
         self._check_for_stall(self._deadline_s)
         left_s = self._deadline_s - stop_ms / 1000
         spent = self.clock.after(stop_ms)
-        clocks = (spent if clock is self.clock else clock for clock in self._clocks)
-        go = f"\ngo {spent.go_arguments(*clocks)}\n".encode()
+        go = self._go_line("go", [spent if clock is self.clock else clock for clock in self._clocks])
         move, ms, score, depth, nodes = self.engine.search(position + go, left_s)
         self._check_for_stall(left_s)
         return move, stop_ms + ms, score, depth, nodes
@@ -89,5 +90,5 @@ class Seat:
             return echo
         return move, echo[1] + ms, score, depth, nodes
 
-    def _go_line(self, go: str) -> bytes:
-        return f"\n{go} {self.clock.go_arguments(*self._clocks)}\n".encode()
+    def _go_line(self, go: str, clocks: Sequence[Clock]) -> bytes:
+        return f"\n{go} {self.clock.go_arguments(*clocks)}\n".encode()

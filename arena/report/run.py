@@ -77,10 +77,17 @@ class Run:
     @cached_property
     def meetings(self) -> dict[int, dict[tuple[str, str], Tally]]:
         """For each series, the games between two players, search and confirmation together."""
+        return self._tallies_by_name(with_confirmations=True)
+
+    @cached_property
+    def _lines(self) -> dict[int, dict[tuple[str, str], Tally]]:
+        return self._tallies_by_name(with_confirmations=False)
+
+    def _tallies_by_name(self, *, with_confirmations: bool) -> dict[int, dict[tuple[str, str], Tally]]:
         labels, series = (self.stored.players[column].to_dict() for column in ("label", "series"))
         meetings: dict[int, dict[tuple[str, str], Tally]] = defaultdict(dict)
-        for number, player, opponent, _ in self.stored.pairings.itertuples():
-            if tally := self.tallies.get(number):
+        for number, player, opponent, confirmation in self.stored.pairings.itertuples():
+            if (tally := self.tallies.get(number)) and (with_confirmations or not confirmation):
                 met, key = meetings[series[player]], (labels[player], labels[opponent])
                 met[key] = met[key] + tally if key in met else tally
         return meetings
@@ -119,16 +126,7 @@ class Run:
 
     def against_baseline(self, series: int, player: str) -> Tally:
         """Return the games of the player's line, which leave out any confirmation."""
-        return self._lines.get((series, player, self.baseline(series)), Tally())
-
-    @cached_property
-    def _lines(self) -> dict[tuple[int, str, str], Tally]:
-        labels, series = (self.stored.players[column].to_dict() for column in ("label", "series"))
-        return {
-            (series[player], labels[player], labels[opponent]): self.tallies[number]
-            for number, player, opponent, confirmation in self.stored.pairings.itertuples()
-            if number in self.tallies and not confirmation
-        }
+        return self._lines[series].get((player, self.baseline(series)), Tally())
 
     def rests_on_line(self, series: int, player: str, games: int) -> bool:
         """Whether a player of so many games is judged by those against the baseline alone."""
@@ -158,11 +156,7 @@ class Run:
         fits = dict(self.fits)
         for series in self.series.index[self.series["mode"] == "gauntlet"]:
             baseline = self.baseline(series)
-            lines = {
-                (player, baseline): tally
-                for (its, player, met), tally in self._lines.items()
-                if (its, met) == (series, baseline)
-            }
+            lines = {sides: tally for sides, tally in self._lines[series].items() if sides[1] == baseline}
             if lines != self.meetings[series]:
                 fits[series] = fit_ratings(lines, baseline)
         return fits

@@ -40,9 +40,10 @@ class Stage:
         self.tallies: defaultdict[tuple[str, str, bool], Tally] = defaultdict(Tally)
         self.entered: dict[str, Player] = {}
         """With those that are disabled or withdrawn."""
-        self._series.follow_renames(list(map(self._entry, session.checked)))
-        for checked in session.checked:
-            self._enter(checked)
+        entries = list(map(self._entry, session.checked))
+        self._series.follow_renames(entries)
+        for checked, entry in zip(session.checked, entries, strict=True):
+            self._enter(checked, entry)
         self._rebuild()
 
     def next_job(self, loaded: Collection[str]) -> Job | None:
@@ -62,7 +63,7 @@ class Stage:
         returns = name in self.entered
         family = [other for other in self.entered.values() if other.engine == checked.player.engine]
         is_late = bool(family) and _training_order(checked.player) < _training_order(family[-1])
-        self._enter(checked)
+        self._enter(checked, self._entry(checked))
         if returns or is_late:
             self._sort_family(checked.player.engine)
         is_misplaced = is_late and isinstance(self.schedule, PeakSearch)
@@ -107,9 +108,9 @@ class Stage:
         description = checked.description() | {"limit": player.limit.token}
         return Entry(player.name, identity, _entrant(player).family, player.threads, description)
 
-    def _enter(self, checked: Checked) -> None:
+    def _enter(self, checked: Checked, entry: Entry) -> None:
         name = checked.player.name
-        if self._series.enter(self._entry(checked)):
+        if self._series.enter(entry):
             self._session.voice.warn(
                 f"{name} at {self.control.token} starts a separate series, since it, the book or a setting has "
                 f"changed. Its earlier games are kept under {name}~N."

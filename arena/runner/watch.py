@@ -32,7 +32,7 @@ class Watch:
         """Return the players that are complete now, waiting until the baseline is among them."""
         self._voice.say("Watching for snapshots. The run ends after one named `final`, or at Ctrl-C.")
         snapshots: dict[str, Player] = {}
-        awaited = self._config.match.baseline or next(iter(self._config.sources))
+        awaited = self._config.baseline_name
         for scans in itertools.count():
             arrived, gone = self._arrivals.scan()
             snapshots = {name: p for name, p in snapshots.items() if name not in gone} | {p.name: p for p in arrived}
