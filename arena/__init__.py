@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from arena.errors import ArenaError, InputError
 
 if TYPE_CHECKING:
-    from arena.report.export import export
+    from arena.exports.export import export
     from arena.report.results import Results, load
     from arena.runner.check import Check, check
     from arena.runner.example import init
@@ -35,7 +35,7 @@ _MODULES = {
     "init": "runner.example",
     "load": "report.results",
     "Results": "report.results",
-    "export": "report.export",
+    "export": "exports.export",
 }
 
 

@@ -118,16 +118,30 @@ class Game:
         return map(Search._make, SEARCH_LAYOUT.iter_unpack(self.packed_searches))
 
 
+class Override(NamedTuple):
+    """How one side of a pair plays, where that differs from what the config asks for."""
+
+    limit: str = ""
+    """A time token, as for the short games of a peak search."""
+    options: tuple[tuple[str, str], ...] = ()
+    """USI options and their values, as for the games of a tune."""
+
+
+AS_CONFIGURED = (Override(), Override())
+
+
 class Pair(NamedTuple):
-    """The unit of work: one opening, played with both colours. All but `opening` identify it."""
+    """The unit of work: one opening, played with both colours."""
 
     player: str
     opponent: str
     round: int
-    """Counts from 0 within the pairing. A confirmation is a pairing of its own."""
+    """Counts from 0 within the pairing. A pairing is two players at two limits; a confirmation is one of its own."""
     opening: int
     """An index into the shuffled book."""
     confirmation: bool = False
+    overrides: tuple[Override, Override] = AS_CONFIGURED
+    """The player's, then the opponent's."""
 
 
 class PairResult(NamedTuple):
@@ -136,3 +150,5 @@ class PairResult(NamedTuple):
     """The player's half points (0 loss, 1 draw, 2 win), as Black and then as White."""
     fresh: tuple[bool, bool] = (True, True)
     """False for a game that repeats an earlier one of the same two players, and so is no new evidence."""
+    cost_s: float = 0
+    """The slot time that both games took, without loading engines; 0 when unknown."""

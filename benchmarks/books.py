@@ -16,7 +16,7 @@ import resource, sys, time
 from pathlib import Path
 import cshogi
 wall, cpu = time.perf_counter(), time.process_time()
-from arena.config.book import load_book
+from arena.openings.book import load_book
 book = load_book(Path(sys.argv[1]), plies=None, seed=0)
 print(f"{len(book):>9,} distinct {time.perf_counter() - wall:6.2f} s wall {time.process_time() - cpu:6.2f} s CPU",
       f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:5.0f} MB peak")

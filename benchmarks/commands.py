@@ -23,6 +23,7 @@ from inputs import fabricate, write_books, write_games
 from startup import ARENA, timed, write_config
 
 import arena
+from arena.exports.export import FORMATS
 from arena.lab.book import openings
 from arena.lab.dataset import Dataset, whole_file
 from arena.lab.engine.weights import material_only
@@ -30,13 +31,12 @@ from arena.lab.generate import generate
 from arena.lab.packed import PSV
 from arena.lab.settings import Training
 from arena.lab.train import evenly, train
-from arena.report.export import FORMATS
-from arena.report.server import Viewer
 from arena.stats.elo import estimate_from_counts
 from arena.stats.line import score_text
 from arena.stats.reading import read_results
 from arena.stats.unpaired import compare_all
 from arena.store.hosts import set_aside
+from arena.view.server import Viewer
 
 
 class Ways(NamedTuple):

@@ -17,11 +17,11 @@ from pathlib import Path
 
 from inputs import fabricate
 
-from arena.store.database import FILE_NAME
+from arena.files import STORE_NAME
 
 
 def measure(folder: Path) -> None:
-    with closing(sqlite3.connect(folder / FILE_NAME)) as db:
+    with closing(sqlite3.connect(folder / STORE_NAME)) as db:
         print(f"{db.execute('SELECT count(*) FROM games').fetchone()[0]:,} games")
     print("format    wall s   CPU s  peak MB")
     for name in ("line", "text", "csv", "json", "markdown", "html"):
@@ -44,7 +44,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.out or Path(scratch)
-        if not (folder / FILE_NAME).exists():
+        if not (folder / STORE_NAME).exists():
             fabricate(folder, arguments.games, arguments.players, arguments.mode)
         measure(folder)
 

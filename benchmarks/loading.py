@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from arena.farm.machine import free_memory_mb
+from arena.farm.resources import free_memory_mb
 from tests.support.project import Project, mock
 
 SLOTS = 2

@@ -11,7 +11,7 @@ from arena.records import DEFAULT_RUN, Reason
 
 
 def _formats() -> tuple[str, ...]:
-    from arena.report.export import FORMATS
+    from arena.exports.export import FORMATS
 
     return FORMATS
 
@@ -47,7 +47,7 @@ def command(
     ] = False,
 ) -> None:
     """Write a run's games as records or training data."""
-    from arena.report.export import export
+    from arena.exports.export import export
 
     output = None if output == Path("-") else output
     suffix = output.suffix[1:].lower() if output else ""

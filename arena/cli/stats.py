@@ -25,9 +25,9 @@ def command(
     encoding: Annotated[str, typer.Option(help="The text's encoding, such as cp932 for Shift_JIS.")] = "utf-8",
 ) -> None:
     """Read result lines from any text, add intervals and compare them."""
-    from arena.report.quoted.source import read_file
-    from arena.report.quoted.summary import Summary, write_csv, write_json
-    from arena.report.quoted.text import write_text
+    from arena.result_lines.source import read_file
+    from arena.result_lines.summary import Summary, write_csv, write_json
+    from arena.result_lines.text import write_text
 
     found, warnings = read_file(None if file == Path("-") else file, encoding, required=bool(file or not games_for))
     for warning in warnings:

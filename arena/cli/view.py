@@ -13,7 +13,7 @@ def command(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
 ) -> None:
     """Serve a run's live page, with its games, to this machine only."""
-    from arena.report.server import Viewer
+    from arena.view.server import Viewer
 
     with Viewer(folder, port) as viewer:
         print(viewer.url, flush=True)

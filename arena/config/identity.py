@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.config.content import Content, read_content, stamp_of
-from arena.config.inputs import input_paths, steady_command
+from arena.config.player_files import input_paths, steady_command
 from arena.config.values import BUNDLED_ENGINE, Player
 
 LAB = Path(__file__).parents[1] / "lab"

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from arena.config.document import Document, explain
+from arena.config.engines import Source, read_sources
 from arena.config.identity import LAB
 from arena.config.paths import absolute
-from arena.config.roster import Source, read_sources
 from arena.config.schema import ConfigFile, MatchTable
-from arena.config.timing import TimeControl, parse_time_controls
+from arena.config.time_control import TimeControl, parse_time_controls
+from arena.config.toml_errors import Document, explain
 from arena.config.values import Adjudication, Conditions, Player
 from arena.errors import InputError, suggest
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from arena.config.timing import parse_limit, parse_time_controls
+from arena.config.time_control import parse_limit, parse_time_controls
 from arena.errors import suggest
 from arena.shogi.declaration import DeclarationRule
 

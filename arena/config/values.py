@@ -6,7 +6,7 @@ They travel with every pair, and `slots=True` would make them several times slow
 from dataclasses import dataclass, field
 
 from arena.config.content import Content
-from arena.config.timing import Limit
+from arena.config.time_control import Limit
 from arena.shogi.declaration import DeclarationRule
 
 BUNDLED_ENGINE = "arena-engine"
@@ -27,6 +27,8 @@ class Player:
     """The name of its table in engines.toml."""
     options: dict[str, str] = field(default_factory=dict)
     """The user's own options. Known path options are absolute, except DNN_Model."""
+    varied: dict[str, str] = field(default_factory=dict)
+    """Options of a sweep or a tune, which win over `options`. Players that differ only here may share a process."""
     snapshot: str | None = None
     """An absolute path. The snapshots of one engine are one training run."""
     pattern: int = 0

@@ -13,9 +13,9 @@ from typing import Any
 
 from arena.config.values import SlotSettings
 from arena.errors import ArenaError
-from arena.farm.machine import free_memory_mb, usable_cores
+from arena.farm.child_process import Child
 from arena.farm.messages import Answered, Event, Host, Joined, Lost, Reply, Task
-from arena.farm.pipes import Child
+from arena.farm.resources import free_memory_mb, usable_cores
 
 _CLOSE_TIMEOUT_S = 5
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from arena.config.timing import Limit
+from arena.config.time_control import Limit
 from arena.config.values import Conditions, Player
 from arena.records import Game, Pair
-from arena.usi.failures import Stage
+from arena.usi.errors import Stage
 
 
 class Probe(NamedTuple):

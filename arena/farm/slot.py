@@ -9,18 +9,18 @@ from typing import TypeVar
 
 import cshogi
 
-from arena.config.timing import Limit
+from arena.config.time_control import Limit
 from arena.config.values import Conditions, Player, SlotSettings
+from arena.farm.engine_pool import EnginePool, Wanted
 from arena.farm.messages import Overloaded, Play, Played, Probe, Probed, Reply, Task, Unplayable, UnplayableError
-from arena.farm.pool import EnginePool, Wanted
-from arena.farm.samples import sample, sample_by_nodes, time_search
-from arena.game.play import play_game
+from arena.farm.probe import sample, sample_by_nodes, time_search
+from arena.game.game import play_game
 from arena.game.seat import Seat
 from arena.records import FAULTS, Game, Reason, Side
 from arena.shogi.declaration import handicap_points
 from arena.shogi.referee import split_position
 from arena.usi.engine import Engine
-from arena.usi.failures import ExitError, SetupError, SilenceError, StallError
+from arena.usi.errors import ExitError, SetupError, SilenceError, StallError
 
 _MOST_ATTEMPTS = 10
 _Result = TypeVar("_Result")

@@ -7,7 +7,7 @@ import threading
 
 import psutil
 
-from arena.farm.pipes import Parent
+from arena.farm.child_process import Parent
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from copy import copy
 
-from arena.config.timing import NODES_PER_MS, Limit
+from arena.config.time_control import NODES_PER_MS, Limit
 from arena.config.values import Conditions
 
 

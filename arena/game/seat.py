@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from arena.config.values import Conditions, Player
 from arena.game.clock import Clock
 from arena.usi.engine import Answer, Engine
-from arena.usi.failures import SilenceError, StallError
+from arena.usi.errors import SilenceError, StallError
 
 _SPOILING_FREEZE_S = 1.0
 _STOP_TIMEOUT_S = 10.0

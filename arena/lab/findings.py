@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from arena import figures
 from arena.errors import InputError, listed
 from arena.lab.plan import Plan
 from arena.lab.plot import draw
 from arena.lab.settings import OPTIMIZERS
 from arena.lab.train import FINAL
-from arena.report import figures
-from arena.report.data import as_csv
 from arena.report.document import Block, Column, Heading, Note, tabulate, words
 from arena.report.plain import as_markdown, as_text
 from arena.stats.elo import UNKNOWN, Z95, Comparison, normal_comparison
+from arena.tables import as_csv
 
 _FILES = ("README.md", "matches.csv", "plot.png")
 _PICTURE = "![Strength and held-out cross-entropy](plot.png)"

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.errors import InputError
+from arena.exports.training import hcpe_records, psv_records
 from arena.files import make_folder
 from arena.lab.book import openings
 from arena.lab.engine.evaluation import Evaluation
@@ -19,7 +20,6 @@ from arena.lab.packed import Format
 from arena.lab.progress import Progress
 from arena.lab.workers import workers
 from arena.records import MATE, NO_SCORE, SEARCH_LAYOUT, Game
-from arena.report.training import hcpe_records, psv_records
 from arena.shogi.referee import Referee
 
 _PART_SIZE = 5000

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from arena.config.document import Document
 from arena.config.paths import absolute
 from arena.config.schema import Table
-from arena.config.timing import parse_time_control
+from arena.config.time_control import parse_time_control
+from arena.config.toml_errors import Document
 from arena.lab.settings import Training
 from arena.lab.snapshots import MATERIAL
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from arena.config.document import explain
 from arena.config.schema import Table
+from arena.config.toml_errors import explain
 from arena.errors import InputError, suggest
 from arena.lab import optimizers
 from arena.lab.loss import ELMO_LAMBDA

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from arena.report import figures
+from arena import figures
 from arena.report.run import FIGURES, Run
 from arena.stats.elo import estimate
 from arena.stats.tally import Tally

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from arena.report import figures
+from arena import figures
 from arena.report.players import FAULT_COLUMNS
 from arena.report.run import Run
 

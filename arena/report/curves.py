@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from arena.config.timing import parse_time_control
+from arena.config.time_control import parse_time_control
 from arena.report.pairings import count_pairs
 from arena.report.players import OWN_TIMES
 from arena.report.run import FIGURES, Run

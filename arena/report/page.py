@@ -3,7 +3,7 @@
 import base64
 from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
 from arena.report.drawing import as_svg
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from arena.report.results import Results
 
 TEMPLATES = Environment(
-    loader=PackageLoader("arena.report", "web"),
+    loader=ChoiceLoader([PackageLoader("arena.report", "web"), PackageLoader("arena.view", "web")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

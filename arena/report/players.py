@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from arena.config.timing import parse_limit
+from arena.config.time_control import parse_limit
 from arena.records import FAULTS, Effort
 from arena.stats.line import odds
 from arena.store.database import REASONS

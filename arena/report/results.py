@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from arena.errors import ArenaError, InputError, listed, suggest
+from arena.files import prepare_file
 from arena.records import DEFAULT_RUN
 from arena.report.answer import answers, comparison
 from arena.report.cautions import cautions
-from arena.report.data import Rows, as_csv, json_pieces
-from arena.report.destination import prepare_file
 from arena.report.plain import as_markdown, as_text, printable
 from arena.report.run import Run
 from arena.report.sections import document, result_lines, run_prefix
+from arena.tables import Rows, as_csv, json_pieces
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from arena import figures
 from arena.errors import listed
-from arena.report import figures
 from arena.report.answer import answers
 from arena.report.cautions import cautions
 from arena.report.crosstable import crosstables

@@ -9,8 +9,8 @@ from arena.config.load import Config
 from arena.config.schema import MAX_SLOTS
 from arena.config.values import Player, SlotSettings
 from arena.errors import InputError
-from arena.farm.machine import free_memory_mb, usable_cores
 from arena.farm.messages import Probed
+from arena.farm.resources import free_memory_mb, usable_cores
 
 _SLOT_MB = 50
 

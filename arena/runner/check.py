@@ -11,8 +11,8 @@ from arena.errors import ArenaError
 from arena.farm.messages import Probed, Unplayable
 from arena.runner.capacity import check_slots
 from arena.runner.estimate import Estimate, estimate
+from arena.runner.notices import Notices
 from arena.runner.session import open_session
-from arena.runner.voice import Voice
 from arena.store.database import reading
 from arena.store.journal import known_contents
 
@@ -52,9 +52,9 @@ def check(
     settings = load_config(Path(config), games=games, time=time)
     players = settings.players()
     settings.check_field(players, watch=False)
-    voice = Voice(quiet=quiet)
+    notices = Notices(quiet=quiet)
     with open_session(
-        settings, players, _library(settings.default_out), voice, slots=slots, ray=ray, times_search=True
+        settings, players, _library(settings.default_out), notices, slots=slots, ray=ray, times_search=True
     ) as session:
         ready = {player.name: outcome for player, outcome in session.checked if isinstance(outcome, Probed)}
         disabled = {
@@ -62,7 +62,7 @@ def check(
         }
         uncapped = settings.match.mode == "sprt" and not settings.match.games
         each = None if uncapped else settings.pairings(len(ready)) * (settings.games + settings.games % 2)
-        return Check(ready, disabled, voice.warnings, estimate(session, [each] * len(settings.controls)))
+        return Check(ready, disabled, notices.warnings, estimate(session, [each] * len(settings.controls)))
 
 
 def _library(folder: Path) -> Library:

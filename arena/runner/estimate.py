@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arena.config.timing import Limit, TimeControl
+from arena.config.time_control import Limit, TimeControl
 from arena.farm.messages import Probed
-from arena.report.figures import duration
+from arena.figures import duration
 from arena.runner.capacity import measured_slot_mb
 from arena.runner.session import Session
 

@@ -6,17 +6,17 @@ from collections.abc import Collection
 from functools import partial
 
 from arena.errors import ArenaError
+from arena.farm.dispatch import Job, Outcome
 from arena.farm.messages import Overloaded, Play, Played, Unplayable
 from arena.records import FAULTS
-from arena.runner.dispatch import Job, Outcome
 from arena.runner.estimate import estimate
 from arena.runner.failing import FailureWatch, fault_summary
+from arena.runner.match import Stage
 from arena.runner.pacer import Pacer
 from arena.runner.preflight import Checked
 from arena.runner.progress import Progress
 from arena.runner.session import Session
-from arena.runner.stage import Stage
-from arena.runner.watch import Watch
+from arena.runner.watch.watch import Watch
 from arena.store.journal import Journal, remember_contents
 
 
@@ -55,9 +55,9 @@ class Loop:
 
     def _play(self) -> None:
         session, dispatcher = self._session, self._session.dispatcher
-        session.voice.say(str(estimate(session, [self._games_left(stage) for stage in self._stages])))
+        session.notices.say(str(estimate(session, [self._games_left(stage) for stage in self._stages])))
         bookkeeping, verdicts, peaks = Pacer(0.5), Pacer(2), Pacer(2)
-        with Progress(self._stages, session.voice) as progress:
+        with Progress(self._stages, session.notices) as progress:
             while self._watching or not all(stage.schedule.finished for stage in self._stages):
                 bookkeeping.run(lambda: self._keep_books(progress))
                 verdicts.run(self.save_conclusions)
@@ -105,18 +105,18 @@ class Loop:
             )
 
     def _account_for(self, played: Played) -> None:
-        voice = self._session.voice
+        notices = self._session.notices
         self._games += len(played.games)
         self._slot_s += played.seconds
         self._loading_s += played.loading_s
         for cause in played.replays:
-            voice.replay(cause)
+            notices.replay(cause)
         for game in played.games:
             if game.reason in FAULTS:
                 kind = (game.loser_and_winner()[0], game.reason)
                 self._faults[kind] += 1
                 if self._faults[kind] == 1:
-                    voice.say(f"fault: a game was lost by {game.reason}. {fault_summary(game)}")
+                    notices.say(f"fault: a game was lost by {game.reason}. {fault_summary(game)}")
             if failing := self._failures.failing(game):
                 self._withdraw(*failing, at_fault=True)
 
@@ -125,7 +125,7 @@ class Loop:
             for stage in self._stages:
                 stage.remove(name, cause)
             self._failures.forget(name)
-            self._session.voice.warn(f"{name} plays no more: {cause}")
+            self._session.notices.warn(f"{name} plays no more: {cause}")
             if name == self._session.baseline and self._session.config.match.mode != "round-robin":
                 raise ArenaError(f"the baseline {name} cannot go on: {cause}")
             if at_fault:
@@ -136,7 +136,7 @@ class Loop:
         self._disabled.pop(name, None)
         if isinstance(checked.outcome, Unplayable):
             self._disabled[name] = checked.outcome.cause
-            self._session.voice.warn(f"{name} is disabled: {checked.outcome.cause}")
+            self._session.notices.warn(f"{name} is disabled: {checked.outcome.cause}")
 
     def _follow(self, watch: Watch) -> None:
         preflight = self._session.preflight

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from arena.config.identity import Library
-from arena.config.inputs import evaluation_files, holds_the_project, option_paths
 from arena.config.load import Config
+from arena.config.player_files import evaluation_files, holds_the_project, option_paths
 from arena.config.values import Player
 from arena.errors import InputError, listed
+from arena.farm.dispatch import Dispatcher, Job
 from arena.farm.messages import Probe, Probed, Reply, Unplayable
-from arena.runner.dispatch import Dispatcher, Job
-from arena.runner.likeness import copies_among, ignoring, searching_alike
-from arena.runner.voice import Voice
+from arena.runner.notices import Notices
+from arena.runner.signature import copies_among, ignoring, searching_alike
 
 _SAMPLE_MS = (10, 200)
 """The second, longer search, and one by nodes, are made only when the first could not tell the snapshots apart."""
@@ -53,12 +53,19 @@ class Preflight:
     """Checks players in batches, on the farm's slots, while games may go on beside it."""
 
     def __init__(
-        self, config: Config, library: Library, dispatcher: Dispatcher, voice: Voice, *, baseline: str, position: str
+        self,
+        config: Config,
+        library: Library,
+        dispatcher: Dispatcher,
+        notices: Notices,
+        *,
+        baseline: str,
+        position: str,
     ) -> None:
         self._config = config
         self._library = library
         self._dispatcher = dispatcher
-        self._voice = voice
+        self._notices = notices
         self._baseline = baseline
         self._position = position
         self._open: list[_Case] = []
@@ -157,7 +164,7 @@ class Preflight:
         """Judge whether these snapshots were really loaded. Return False when they must be searched again first."""
         copies = copies_among([case.player for case in group])
         for same in (same for same in copies if len(same) > 1):
-            self._voice.warn(f"{listed(same)} are byte-identical snapshots.")
+            self._notices.warn(f"{listed(same)} are byte-identical snapshots.")
         originals = {same[0] for same in copies}
         cases = [case for case in group if case.player.name in originals]
         if len(cases) < 2:
@@ -169,11 +176,11 @@ class Preflight:
             return self._search_longer(cases)
         engine = cases[0].player.engine
         if not alike:
-            self._voice.warn(f"{engine} never repeats a search, so its snapshots cannot be compared.")
+            self._notices.warn(f"{engine} never repeats a search, so its snapshots cannot be compared.")
         elif len(alike) == 1:
             raise self._config.document.error(("engines", engine), ignoring(probes))
         for same in (same for same in alike if len(same) > 1):
-            self._voice.warn(f"{listed(same)} differ in content, but searched the sample positions alike.")
+            self._notices.warn(f"{listed(same)} differ in content, but searched the sample positions alike.")
         return True
 
     def _search_longer(self, cases: list[_Case]) -> bool:
@@ -191,12 +198,12 @@ class Preflight:
         if isinstance(outcome, Unplayable):
             return Checked(player, outcome)
         for warning in outcome.warnings:
-            self._voice.warn(f"{player.engine}: {warning}.")
+            self._notices.warn(f"{player.engine}: {warning}.")
         for name, path in option_paths(player).items():
             if not os.path.exists(path):
-                self._voice.warn(f"{player.engine}: option {name} names {path}, which does not exist.")
+                self._notices.warn(f"{player.engine}: option {name} names {path}, which does not exist.")
             elif holds_the_project(path, player) and not (evaluation_files(path) or player.reads):
-                self._voice.warn(
+                self._notices.warn(
                     f"{player.engine}: option {name} names {path}, which holds this project and no known evaluation "
                     "file, so a changed evaluation would go unseen. Name the file in `reads`."
                 )

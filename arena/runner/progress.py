@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from time import monotonic
 from typing import Self
 
-from arena.report.figures import duration
-from arena.runner.stage import Stage
-from arena.runner.voice import Voice
+from arena.figures import duration
+from arena.runner.match import Stage
+from arena.runner.notices import Notices
 from arena.schedule.peak import PeakSearch
 from arena.schedule.sprt import Sprt
 from arena.stats.elo import estimate
@@ -19,14 +19,14 @@ _FIRST_LINES_S, _LATER_LINES_S = 5, 60
 
 
 class Progress:
-    def __init__(self, stages: Sequence[Stage], voice: Voice) -> None:
+    def __init__(self, stages: Sequence[Stage], notices: Notices) -> None:
         self._stages = stages
-        self._voice = voice
+        self._notices = notices
         self._began = monotonic()
         self._next_line = self._began + _FIRST_LINES_S
         self._summary = ""
         self._live = None
-        if sys.stderr.isatty() and not voice.quiet:
+        if sys.stderr.isatty() and not notices.quiet:
             from rich.console import Console
             from rich.live import Live
 
@@ -41,10 +41,10 @@ class Progress:
         if self._live:
             self._live.stop()
         if self._summary:
-            self._voice.say(self._summary)
+            self._notices.say(self._summary)
 
     def show(self, *, played: int, left: int | None, slots: int) -> None:
-        if self._voice.quiet:
+        if self._notices.quiet:
             return
         now = monotonic()
         elapsed = now - self._began
@@ -62,7 +62,7 @@ class Progress:
             rows = (
                 f"  {name} {time} {counts} R{elo} {span}" for name, time, counts, elo, span in self._rows(_PIPED_ROWS)
             )
-            self._voice.say("\n".join([self._summary, *rows]))
+            self._notices.say("\n".join([self._summary, *rows]))
 
     def _standing(self) -> str:
         schedule = self._stages[0].schedule

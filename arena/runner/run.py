@@ -10,9 +10,9 @@ from arena.config.load import load_config
 from arena.errors import ArenaError, InputError
 from arena.runner.capacity import check_slots
 from arena.runner.loop import Loop
+from arena.runner.notices import Notices
 from arena.runner.session import open_session
-from arena.runner.voice import Voice
-from arena.runner.watch import Watch
+from arena.runner.watch.watch import Watch
 from arena.store.database import writing
 from arena.store.journal import Journal, known_contents
 
@@ -54,15 +54,15 @@ def run(
     loop: Loop | None = None
     with writing(folder) as db:
         journal = Journal(db, settings.public_text, {key: value for key, value in overrides.items() if value})
-        voice, library = Voice(journal, quiet=quiet), Library(known_contents(db))
+        notices, library = Notices(journal, quiet=quiet), Library(known_contents(db))
         try:
             with journal.until_the_end(), ExitStack() as stack:
-                watcher = stack.enter_context(closing(Watch(settings, voice))) if watch else None
+                watcher = stack.enter_context(closing(Watch(settings, notices))) if watch else None
                 opening = open_session(
                     settings,
                     watcher.first_players() if watcher else players,
                     library,
-                    voice,
+                    notices,
                     slots=slots,
                     ray=ray,
                     admit=lambda host: journal.host(*host),
@@ -73,21 +73,21 @@ def run(
         except KeyboardInterrupt:
             if loop:
                 loop.save_conclusions()
-                _write_reports(folder, voice, ray)
-                voice.say(f"Interrupted. The games so far are in {folder}, and the same command continues the run.")
+                _write_reports(folder, notices, ray)
+                notices.say(f"Interrupted. The games so far are in {folder}, and the same command continues the run.")
             raise
         except ArenaError as error:
             if loop:
                 loop.save_conclusions()
             if not loop or isinstance(error, InputError):
                 raise
-            raise IncompleteRunError(str(error), _write_reports(folder, voice, ray)) from None
-        results = _write_reports(folder, voice, ray)
-    voice.say(f"The reports are in {folder}.")
+            raise IncompleteRunError(str(error), _write_reports(folder, notices, ray)) from None
+        results = _write_reports(folder, notices, ray)
+    notices.say(f"The reports are in {folder}.")
     return results
 
 
-def _write_reports(folder: Path, voice: Voice, ray: str | None) -> "Results":
+def _write_reports(folder: Path, notices: Notices, ray: str | None) -> "Results":
     from arena.report.results import load
 
     if ray == "local":  # which promises to leave nothing in the home folder, where matplotlib keeps its fonts
@@ -96,5 +96,5 @@ def _write_reports(folder: Path, voice: Voice, ray: str | None) -> "Results":
     try:
         results.write(folder)
     except ArenaError as error:
-        voice.say(f"warning: {error}")
+        notices.say(f"warning: {error}")
     return results

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from arena.records import Pair, PairResult
+from arena.records import AS_CONFIGURED, Pair, PairResult
 from arena.schedule.protocol import Entrant
 
 LEAD_PAIRS = 8
@@ -46,9 +46,9 @@ class _FixedSchedule(ABC):
         """Return those of the present players whom a newcomer plays."""
 
     def restore(self, results: Iterable[PairResult]) -> None:
-        for (player, opponent, number, _, confirmation), _, _ in results:
-            if number < self._rounds and not confirmation:
-                self._unclaimed[player, opponent].append(number)
+        for pair, *_ in results:
+            if pair.round < self._rounds and not pair.confirmation and pair.overrides == AS_CONFIGURED:
+                self._unclaimed[pair.player, pair.opponent].append(pair.round)
         for pairing in self._pairings:
             self._claim_stored(pairing)
 

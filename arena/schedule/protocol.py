@@ -10,6 +10,12 @@ class Entrant(NamedTuple):
     name: str
     family: str = ""
     """The training run that it is a snapshot of, if any. A family's entrants are listed in training order."""
+    values: tuple[float, ...] = ()
+    """In a sweep, its value of each numeric option that is swept."""
+    step: int | None = None
+    """In a sweep of snapshots, its snapshot's place in training order."""
+    program: str = ""
+    """Equal for entrants of one program and architecture, for which equal nodes are fair."""
 
 
 class Schedule(Protocol):

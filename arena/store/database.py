@@ -8,11 +8,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from arena.errors import ArenaError, InputError
-from arena.files import make_folder
+from arena.files import STORE_NAME, make_folder
 from arena.records import Reason, Side
 
 FORMAT_VERSION = 1
-FILE_NAME = "run.sqlite"
+
 REASONS = list(Reason)
 """Indexed by the code in `games.reason`."""
 SEARCHED = "holds_a_peak_search"
@@ -65,7 +65,7 @@ def reading(folder: Path, *, verified: bool = False) -> Iterator[sqlite3.Connect
 
     `verified` first reads the whole file for damage, which a query may otherwise skip without a word.
     """
-    path = folder / FILE_NAME
+    path = folder / STORE_NAME
     no_run = InputError(f"{folder} holds no run. Name the folder that `arena run` wrote, such as results/engines.")
     if not path.is_file():
         raise no_run
@@ -87,7 +87,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
     """Open a run as its only writer, creating it if need be."""
     from filelock import FileLock, Timeout
 
-    path = folder / FILE_NAME
+    path = folder / STORE_NAME
     make_folder(folder)
     try:
         lock = FileLock(folder / "run.lock").acquire(timeout=0)

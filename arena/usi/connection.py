@@ -3,7 +3,7 @@
 from pathlib import Path
 from time import perf_counter
 
-from arena.usi.failures import ExitError, SilenceError
+from arena.usi.errors import ExitError, SilenceError
 from arena.usi.process import SLICE_S, Process
 from arena.usi.transcript import Transcript
 

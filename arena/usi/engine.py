@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from arena.config.timing import Limit
+from arena.config.time_control import Limit
 from arena.config.values import BUNDLED_ENGINE, Player, SlotSettings
 from arena.usi.connection import Connection
-from arena.usi.failures import ExitError, SetupError, SilenceError, Stage
+from arena.usi.errors import ExitError, SetupError, SilenceError, Stage
+from arena.usi.fair_options import Settings
 from arena.usi.info import last_report
 from arena.usi.loading import check_loading
 from arena.usi.options import parse_option
 from arena.usi.process import start_process
-from arena.usi.settings import Settings
 from arena.usi.transcript import LoggedTranscript, Transcript, readable
 
 Answer = tuple[str, float, int, int, int]

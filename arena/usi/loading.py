@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from arena.usi.failures import SetupError
+from arena.usi.errors import SetupError
 
 _FAILURE = re.compile(
     r"\berror\s*[!:](?!\s*\d*\.\d)|hash mismatch|file not found|no such option|\b(load|loading|open) failed"

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from arena.errors import suggest
-from arena.usi.failures import SetupError
+from arena.usi.errors import SetupError
 
 _OPTION_LINE = re.compile(r"option\s+name\s+(.+?)\s+type\s+(\w+)(.*)")
 _KEYWORD = re.compile(r"\s(default|min|max|var)(?=\s|$)")

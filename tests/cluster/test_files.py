@@ -14,14 +14,14 @@ import pytest
 
 from arena.config.content import read_content
 from arena.config.identity import Library
-from arena.config.timing import parse_limit
+from arena.config.time_control import parse_limit
 from arena.config.values import Player, SlotSettings
-from arena.farm.cluster import beside
-from arena.farm.cluster.cache import CHUNK_BYTES
-from arena.farm.cluster.depot import Depot
-from arena.farm.cluster.lodging import Lodging
-from arena.farm.cluster.wire import Admission, AskPieces
 from arena.farm.messages import UnplayableError
+from arena.farm.ray import beside
+from arena.farm.ray.cache import CHUNK_BYTES
+from arena.farm.ray.depot import Depot
+from arena.farm.ray.lodging import Lodging
+from arena.farm.ray.wire import Admission, AskPieces
 
 KB = 1024
 

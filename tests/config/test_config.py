@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 
 from arena.config.load import load_config
-from arena.config.timing import parse_time_control
+from arena.config.time_control import parse_time_control
 from arena.errors import InputError
 
 PYTHON = json.dumps(sys.executable)

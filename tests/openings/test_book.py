@@ -5,8 +5,8 @@ import hashlib
 import cshogi
 import pytest
 
-from arena.config.book import load_book
 from arena.errors import InputError
+from arena.openings.book import load_book
 from arena.shogi.referee import Referee
 
 BOARD = "lnsgkgsnl/1r5b1/ppppppppp/9/9/2P6/PP1PPPPPP/1B5R1/LNSGKGSNL"

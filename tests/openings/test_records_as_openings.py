@@ -5,9 +5,9 @@ import random
 import pytest
 import shogi
 
-from arena.config.book import load_book
-from arena.config.book_files import read_file
 from arena.errors import InputError
+from arena.openings.book import load_book
+from arena.openings.read import read_file
 from arena.records import Reason, Side
 from arena.shogi.referee import Referee, split_position
 

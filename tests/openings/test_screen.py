@@ -7,9 +7,9 @@ from collections import Counter
 import cshogi
 import pytest
 
-from arena.shogi.opening import LineError, Opening, check_opening
+from arena.openings.check import LineError, Opening, check_opening
+from arena.openings.screen import screen
 from arena.shogi.referee import Referee
-from arena.shogi.screen import screen
 from arena.shogi.sfen import square_name, write_sfen
 
 SEEDS = range(int(os.environ.get("ARENA_FUZZ", "1")))

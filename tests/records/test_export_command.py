@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import pytest
 
+from arena.exports.export import export
 from arena.records import MATE, NO_SCORE, SEARCH_LAYOUT, Game, Reason, Side
-from arena.report.export import export
 
 
 def arena_export(*arguments, cwd=None):

@@ -7,9 +7,9 @@ import shogi
 import shogi.CSA
 import shogi.KIF
 
-from arena.config.book_files import read_file
+from arena.exports.export import export, kif_text
+from arena.openings.read import read_file
 from arena.records import MATE, NO_SCORE, SEARCH_LAYOUT, Game, Reason, Side
-from arena.report.export import export, kif_text
 from arena.shogi.referee import split_position
 from arena.store.games import StoredGame
 

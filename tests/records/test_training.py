@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 import shogi
 
+from arena.exports.export import export
 from arena.records import FAULTS, MATE, NO_SCORE, Reason
-from arena.report.export import export
 
 SIZES = {"hcpe": 38, "psv": 40}
 # A piece's code, first bit first. On the board a 1 goes before it.

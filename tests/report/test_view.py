@@ -13,8 +13,8 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from arena.errors import InputError
 from arena.records import Reason
-from arena.report import server
-from arena.report.server import Viewer
+from arena.view import server
+from arena.view.server import Viewer
 
 MARKUP = "<img src=x>"
 

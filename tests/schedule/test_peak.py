@@ -7,7 +7,7 @@ import pytest
 from arena.errors import InputError
 from arena.records import Pair, PairResult
 from arena.schedule.fixed import Gauntlet
-from arena.schedule.peak import MAX_SNAPSHOTS, PeakSearch
+from arena.schedule.peak.search import MAX_SNAPSHOTS, PeakSearch
 from arena.schedule.protocol import Entrant
 from arena.stats.curve import passed_peak
 from arena.stats.tally import Tally

@@ -3,7 +3,7 @@
 from contextlib import closing
 from dataclasses import replace
 
-from arena.config.timing import parse_limit
+from arena.config.time_control import parse_limit
 from arena.config.values import Conditions, Player, SlotSettings
 from arena.farm.messages import Play
 from arena.farm.slot import Slot

@@ -1,0 +1,1 @@
+"""`arena export`: game records and training data."""

@@ -1,0 +1,1 @@
+"""Opening books: their formats, their checks and their order."""

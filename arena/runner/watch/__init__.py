@@ -1,0 +1,1 @@
+"""`arena run --watch`: follows a learner's folders."""

@@ -1,0 +1,1 @@
+"""`arena view`: the live page."""
