@@ -59,7 +59,18 @@ class Config:
     @property
     def baseline_name(self) -> str:
         """Of a player or an engine."""
-        return self.match.baseline or next(iter(self.sources))
+        return self.opponent_names[0]
+
+    @property
+    def opponent_names(self) -> list[str]:
+        """The players or engines that the others are measured against: the pool, or else the baseline."""
+        return self.match.opponents or [self.match.baseline or next(iter(self.sources))]
+
+    @property
+    def secrets(self) -> list[str]:
+        """The values of `env`, longest first. Nothing that is stored or reported may hold them."""
+        values = {str(value) for table in self.file.engines.values() for value in table.env.values()}
+        return sorted(values - {""}, key=lambda value: (-len(value), value))
 
     def players(self, *, may_be_absent: bool = False, thinned: bool = True) -> list[Player]:
         players: dict[str, Player] = {}
@@ -80,6 +91,17 @@ class Config:
         wanted = self.baseline_name
         named = [player for player in players if player.name == wanted]
         return next(iter(named or (player for player in players if player.engine == wanted)), None)
+
+    def opponents(self, players: Sequence[Player]) -> list[Player]:
+        """Return the pool, in which an engine's name stands for all its players; or else the baseline, if present."""
+        if not self.match.opponents:
+            return [baseline] if (baseline := self.baseline(players)) else []
+        pool = {p.name: p for name in self.match.opponents for p in players if name in (p.name, p.engine)}
+        return list(pool.values())
+
+    def rating(self, player: Player) -> float | None:
+        """Return the rating that the user has pinned the player to."""
+        return self.file.engines[player.engine].rating
 
     def under(self, control: TimeControl, player: Player, *, is_baseline: bool) -> Player:
         """Return the player with the limit that it has under a time control."""

@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from arena.config.time_control import parse_limit, parse_time_controls
+from arena.config.values import Adjudication, Conditions, Player, SlotSettings
 from arena.errors import suggest
 from arena.shogi.declaration import DeclarationRule
 
 MAX_GAMES = 100_000_000
 MAX_SLOTS = 10_000
-Mode = Literal["gauntlet", "round-robin", "sprt", "peak"]
+Mode = Literal["gauntlet", "round-robin", "sprt", "peak", "tune"]
 
 
 def _folded(value: Any) -> Any:
@@ -29,6 +30,30 @@ def _checked_limit(value: str) -> str:
     return value
 
 
+def _screen_as_list(value: Any) -> Any:
+    """Read a lone time token as a list of one, and `true` and `false` as "auto" and "off"."""
+    if isinstance(value, bool):
+        return "auto" if value else "off"
+    if isinstance(value, str):
+        return _folded(value) if _folded(value) in ("auto", "off") else value.split(",")
+    return value
+
+
+def _checked_screen(value: str | list[str]) -> str | list[str]:
+    for token in value if isinstance(value, list) else []:
+        try:
+            parse_limit(token)
+        except ValueError:
+            raise ValueError(
+                f'{token!r} does not fit. It should be "auto", "off", or limits such as ["n10000", "b200"]'
+            ) from None
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
 _PART = r"\s*[tbirdnTBIRDN][0-9]+\s*"
 _TOKEN_PATTERN = {"pattern": f"^{_PART}([/.,]{_PART})*$"}
 _TOKENS = Field(json_schema_extra={**_TOKEN_PATTERN, "items": {**_TOKEN_PATTERN}})
@@ -39,6 +64,7 @@ Threads = Annotated[int, Field(ge=1, le=4096)]
 Megabytes = Annotated[int, Field(ge=1, le=2**25)]
 Seconds = Annotated[float, Field(gt=0, le=1e7)]
 Moves = Annotated[int, Field(ge=1, le=1000)]
+OptionValue = bool | int | float | str
 Probability = Annotated[float, Field(gt=0, lt=0.5)]
 
 
@@ -71,13 +97,21 @@ class Table(BaseModel):
 
 class MatchTable(Table):
     mode: Annotated[Mode, BeforeValidator(_folded)] = "gauntlet"
-    """Each against the baseline, each against each, a sequential test, or a search for the best snapshot."""
+    """Each against the baseline, each against each, a sequential test, a search for the best snapshot, or a tune."""
     baseline: Text | None = None
     """The player that the others are measured against. Default: the first engine."""
+    opponents: Annotated[Annotated[list[Text], Field(min_length=1)] | None, BeforeValidator(_as_list)] = None
+    """A pool, in place of `baseline`. Its players are measured against, and never recommended."""
     time: Annotated[Texts, AfterValidator(_checked_controls), _TOKENS] = "b3000"
     """A time token, or a list of them to play in turn."""
-    threads: Threads = 1
-    hash: Megabytes = 256
+    screen: Annotated[
+        Literal["auto", "off"] | Annotated[list[str], Field(min_length=1)],
+        BeforeValidator(_screen_as_list),
+        AfterValidator(_checked_screen),
+    ] = "auto"
+    """The limits of the shorter games that steer a peak search."""
+    threads: Threads = Player.threads
+    hash: Megabytes = Player.hash_mb
     """In MB."""
     games: Annotated[int, Field(ge=1, le=MAX_GAMES)] | None = None
     """For each pairing, rounded up to whole pairs. Default: 2000, or no cap for an SPRT."""
@@ -85,17 +119,17 @@ class MatchTable(Table):
     """A file or folder. Default: the bundled book."""
     opening_plies: Annotated[int, Field(ge=0, le=1000)] | None = None
     """Cut each opening to this many plies."""
-    max_plies: Annotated[int, Field(ge=1, le=5000)] = 320
+    max_plies: Annotated[int, Field(ge=1, le=5000)] = Conditions.max_plies
     """Plies after the opening; then a draw."""
-    margin: Annotated[int, Field(ge=0, le=10**8)] = 500
+    margin: Annotated[int, Field(ge=0, le=10**8)] = Conditions.margin_ms
     """Milliseconds over the clock before a move loses on time."""
-    move_timeout: Seconds = 120
+    move_timeout: Seconds = Conditions.move_timeout_s
     """Under a node or depth limit, a search of more seconds than this is a hang."""
-    load_timeout: Seconds = 900
+    load_timeout: Seconds = SlotSettings.load_timeout_s
     """Seconds that an engine may take to load its evaluation."""
-    handshake_timeout: Seconds = 30
+    handshake_timeout: Seconds = SlotSettings.handshake_timeout_s
     """Seconds that an engine may take to answer `usi`."""
-    declaration: Annotated[DeclarationRule, BeforeValidator(_folded)] = "27-point"
+    declaration: Annotated[DeclarationRule, BeforeValidator(_folded)] = Conditions.declaration
     """The rule by which an entering king wins."""
     ponder: bool = False
     pin: bool = False
@@ -103,6 +137,12 @@ class MatchTable(Table):
     tolerance: Annotated[float, Field(ge=0, le=1000)] = 3
     """A peak search stops when it expects to be within this many Elo of the best."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+
+    @model_validator(mode="after")
+    def _one_kind_of_opponent(self) -> Self:
+        if self.baseline and self.opponents:
+            raise ValueError("`opponents` takes the place of `baseline`. Remove one of them")
+        return self
 
 
 class SprtTable(Table):
@@ -122,15 +162,15 @@ class SprtTable(Table):
 class AdjudicationTable(Table):
     resign_score: Annotated[int, Field(ge=1)] | None = None
     """A game is won when both engines put one side this many centipawns ahead."""
-    resign_moves: Moves = 3
+    resign_moves: Moves = Adjudication.resign_moves
     draw_score: Annotated[int, Field(ge=0)] | None = None
     """A game is drawn when both engines stay within this many centipawns of even."""
-    draw_moves: Moves = 10
-    draw_after: Annotated[int, Field(ge=0)] = 160
+    draw_moves: Moves = Adjudication.draw_moves
+    draw_after: Annotated[int, Field(ge=0)] = Adjudication.draw_after
     """Plies after the opening before which no draw is called."""
     mate: bool = False
     """A game is won when both engines see the mate."""
-    audit: Annotated[float, Field(ge=0, le=1)] = 0.1
+    audit: Annotated[float, Field(ge=0, le=1)] = Adjudication.audit
     """The share of games that are played out, to measure how often a call is wrong."""
 
     @model_validator(mode="after")
@@ -150,7 +190,7 @@ class WatchTable(Table):
 
 
 class FarmTable(Table):
-    cache_gb: Annotated[float, Field(gt=0)] = 20
+    cache_gb: Annotated[float, Field(gt=0)] = SlotSettings.cache_gb
     """The most that a Ray node keeps of engines and snapshots."""
     reference_nps: Annotated[int, Field(ge=1)] | None = None
     """Scale each Ray host's clocks so that the baseline searches as if at this speed."""
@@ -163,12 +203,14 @@ class EngineTable(Table):
     """One path, never split; or a list with arguments. It may hold {snapshot}."""
     extends: Text | None = None
     """Another engine whose keys this one starts from. `options` and `env` are merged key by key."""
-    options: dict[str, bool | int | float | str] = {}
-    """USI options. They win over arena's own settings."""
+    options: dict[str, OptionValue | Annotated[list[OptionValue], Field(min_length=1)]] = {}
+    """USI options. They win over arena's own settings. A list makes a player for each value."""
     snapshots: Texts | None = None
     """A path or pattern, or a list of them: a player for each match."""
     snapshot_option: Text | None = None
     """The option that takes the snapshot. Default: the known one that the engine advertises."""
+    prepare: Texts | None = None
+    """A command that converts {snapshot} into the folder {out}, which the engine then gets in its place."""
     every: Annotated[int, Field(ge=1)] = 1
     """Take only every Nth snapshot, starting with the first."""
     time: Annotated[str, AfterValidator(_checked_limit), _TOKENS] | None = None
@@ -184,6 +226,25 @@ class EngineTable(Table):
     """Further files or folders that are part of it, so that a change in them starts a separate series."""
     writes: Texts | None = None
     """Files or folders that its arguments or options name, but that are its output."""
+    rating: Annotated[float, Field(ge=-100_000, le=100_000)] | None = None
+    """Its known rating, which pins the scale of the rating list. `extends` does not pass it on."""
+
+
+class TunedOptionTable(Table):
+    """The range in which one option is tuned. Default: the range that the engine advertises."""
+
+    min: int | float | None = None
+    max: int | float | None = None
+
+
+class TuneTable(Table):
+    """What `mode = "tune"` tunes."""
+
+    engine: Text | None = None
+    """Default: the only one."""
+    options: dict[str, TunedOptionTable] = {}
+    file: Text | None = None
+    """A parameter file in the form of OpenBench or fishtest."""
 
 
 class ConfigFile(Table):
@@ -195,6 +256,7 @@ class ConfigFile(Table):
 
     match: MatchTable = Field(default_factory=MatchTable)
     sprt: SprtTable = Field(default_factory=SprtTable)
+    tune: TuneTable = Field(default_factory=TuneTable)
     adjudication: AdjudicationTable | None = None
     watch: WatchTable = Field(default_factory=WatchTable)
     farm: FarmTable = Field(default_factory=FarmTable)

@@ -156,7 +156,7 @@ def test_the_schema_describes_the_keys(project):
     assert not any(map(editor.is_valid, wrong))
 
 
-@pytest.mark.parametrize("line", ["options = { A = [1] }", "env = { A = true }", "snapshots = 3"])
+@pytest.mark.parametrize("line", ["options = { A = { B = 1 } }", "env = { A = true }", "snapshots = 3"])
 def test_a_value_of_the_wrong_kind_is_told_every_right_one(project, line):
     with pytest.raises(InputError, match=r"It should be (.*, or )?text in quotes"):
         load(project, CLEAN + line)
