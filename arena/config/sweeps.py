@@ -1,0 +1,125 @@
+"""Turns a list as an option's value into a player for each value."""
+
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from arena.config.values import HASH_OPTIONS, THREAD_OPTIONS, Player
+
+MAX_POINTS = 1000
+"""The most combinations of values that one engine may sweep."""
+
+Value = bool | int | float | str
+
+
+class SweepError(ValueError):
+    """A fault in one option's list of values."""
+
+    def __init__(self, option: str, cause: str) -> None:
+        super().__init__(cause)
+        self.option = option
+
+
+class Place(NamedTuple):
+    """Where a player lies among its neighbours, in the terms of a schedule's `Entrant`."""
+
+    family: str
+    values: tuple[float, ...]
+    step: int | None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The options of one engine that have a list of values. With none, it leaves players as they are."""
+
+    lists: Mapping[str, Mapping[str, str]]
+    """For each option, its values: as a player's name shows them, and as they are sent."""
+
+    def __len__(self) -> int:
+        return math.prod(map(len, self.lists.values()))
+
+    def expand(self, player: Player) -> list[Player]:
+        """Return a copy of the player for each combination of values, with the last list changing fastest."""
+        points = itertools.product(*self.lists.values())
+        return [self._at(player, dict(zip(self.lists, point, strict=True))) for point in points]
+
+    def _at(self, player: Player, swept: dict[str, str]) -> Player:
+        varied, options = dict(player.varied), dict(player.options)
+        threads, hash_mb = player.threads, player.hash_mb
+        for name, shown in swept.items():
+            value = self.lists[name][shown]
+            # These size the process, and text may name a file that is part of the player. Neither can share a process.
+            if _among(name, THREAD_OPTIONS) and value.isdecimal():
+                options[name], threads = value, int(value) or threads
+            elif _among(name, HASH_OPTIONS) and value.isdecimal():
+                options[name], hash_mb = value, int(value) or hash_mb
+            elif number_in(value) is None and value not in ("true", "false"):
+                options[name] = value
+            else:
+                varied[name] = value
+        name = player.name + _suffix(swept)
+        return replace(player, name=name, swept=swept, varied=varied, options=options, threads=threads, hash_mb=hash_mb)
+
+
+def read_sweep(options: Mapping[str, Value | Sequence[Value]], as_sent: Callable[[str, Value], str]) -> Sweep:
+    """Return the sweep of those options whose value is a list. Raises SweepError."""
+    lists: dict[str, dict[str, str]] = {}
+    for written, values in options.items():
+        if not isinstance(values, list):
+            continue
+        name = written.strip()
+        if not values:
+            raise SweepError(written, "the list is empty. Give the values to try, as in [16, 20, 24]")
+        if len(values) * len(Sweep(lists)) > MAX_POINTS:
+            raise SweepError(
+                written, f'this makes over {MAX_POINTS:,} combinations of values. List fewer, or use mode = "tune"'
+            )
+        lists[name] = {}
+        for value in values:
+            shown = value.strip() if isinstance(value, str) else str(value).lower()
+            if (sent := as_sent(name, value)) in lists[name].values():
+                raise SweepError(written, f"{shown} is listed twice. Remove one")
+            lists[name][shown] = sent
+    return Sweep(lists)
+
+
+def unswept_name(player: Player) -> str:
+    """Return the name of the engine or snapshot that a player is a copy of: `new/3` for `new/3/FV_SCALE=16`."""
+    return player.name.removesuffix(_suffix(player.swept))
+
+
+def places(players: Sequence[Player]) -> dict[str, Place]:
+    """Return the place of each player that is part of a sweep. Snapshots must be listed in training order.
+
+    Numbers are positions on a curve. Other values have no neighbours, so each makes a family of its own.
+    """
+    swept = [player for player in players if player.swept]
+    words = {(p.engine, name) for p in swept for name, value in p.swept.items() if number_in(value) is None}
+    steps: dict[str, dict[str, int]] = {}
+    found = {}
+    for player in swept:
+        labels = {name: value for name, value in player.swept.items() if (player.engine, name) in words}
+        values = tuple(float(value) for name, value in player.swept.items() if name not in labels)
+        seen = steps.setdefault(player.engine, {})
+        step = seen.setdefault(player.snapshot, len(seen)) if player.snapshot else None
+        found[player.name] = Place(player.engine + _suffix(labels) if values or player.snapshot else "", values, step)
+    return found
+
+
+def number_in(value: str) -> float | None:
+    """Return the finite number that an option's value spells, if any."""
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _suffix(swept: Mapping[str, str]) -> str:
+    return "".join(f"/{name}={value}" for name, value in swept.items())
+
+
+def _among(name: str, names: tuple[str, ...]) -> bool:
+    return name.casefold() in map(str.casefold, names)
