@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
+from arena.language import _, current, ngettext
 from arena.report.drawing import as_svg
 from arena.report.plain import printable
 from arena.report.sections import document
@@ -20,7 +21,7 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals["version"] = __version__
+TEMPLATES.globals.update(version=__version__, _=_, ngettext=ngettext, language=current)
 
 
 def as_page(results: "Results", template: str = "report.html") -> str:

@@ -1,0 +1,1 @@
+"""The translations, as a gettext catalogue for each language."""
