@@ -1,36 +1,45 @@
 """Reads engines.toml and the command line's overrides into one checked value."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from pathlib import Path
-
-from pydantic import ValidationError
+from typing import Any
 
 from arena.config.engines import Source, read_sources
 from arena.config.identity import LAB
 from arena.config.paths import absolute
+from arena.config.public import public_toml
 from arena.config.schema import ConfigFile, MatchTable
+from arena.config.settings import Settings, plain, read_settings
 from arena.config.time_control import TimeControl, parse_time_controls
-from arena.config.toml_errors import Document, explain
+from arena.config.toml_errors import Document, Setting
 from arena.config.values import Adjudication, Conditions, Player
 from arena.errors import InputError, suggest
+from arena.records import DEFAULT_RUN
 
 DEFAULT_GAMES = 2000
 MAX_PAIRINGS = 100_000
-_TOML_STRING = r"""(?s:"{3}.*?"{3}|'{3}.*?'{3}|"(?:\\.|[^"\\])*"|'[^']*')"""
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Document
+"""The path of a config file, or its tables as a dict, whose paths are then relative to the working folder."""
 
 
 @dataclass(frozen=True)
 class Config:
+    """A checked config, with the command line's settings applied."""
+
     document: Document
     file: ConfigFile
-    match: MatchTable
-    """The file's [match], with the overrides applied."""
     controls: list[TimeControl]
     sources: dict[str, Source]
     conditions: Conditions
+    chosen: frozenset[str] = frozenset()
+    """The names of the only players or engines that play beside the opponents. Empty: all play."""
+
+    @property
+    def match(self) -> MatchTable:
+        return self.file.match
 
     @property
     def folder(self) -> Path:
@@ -42,11 +51,8 @@ class Config:
 
     @property
     def public_text(self) -> str:
-        """The file without the values of `env`, which may be secrets: reports quote it, and get published."""
-        text = self.document.text
-        for name in {name for table in self.file.engines.values() for name in table.env}:
-            text = re.sub(rf"""((?<![\w-]){re.escape(name)}["']?\s*=\s*){_TOML_STRING}""", r'\1"(hidden)"', text)
-        return text
+        """The config as TOML, with the command line's settings, and without secrets."""
+        return public_toml(self.file.model_dump(exclude_unset=True, exclude_none=True))
 
     @property
     def games(self) -> int:
@@ -76,7 +82,7 @@ class Config:
         players: dict[str, Player] = {}
         for source in self.sources.values():
             for player in source.players(may_be_absent=may_be_absent):
-                if thinned and not source.takes(player):
+                if thinned and not source.takes(player) and player.name not in self.chosen:
                     continue
                 if re.search("[\ud800-\udfff]", path := player.snapshot or player.folder):
                     raise self.document.error((), f"the name of {path!a} is not UTF-8. Rename it.")
@@ -84,7 +90,11 @@ class Config:
                     raise self.document.error(
                         ("engines", player.engine), f"two players are {player.name!r}. Rename one."
                     )
-        return list(players.values())
+        everyone = list(players.values())
+        if not self.chosen:
+            return everyone
+        wanted = self.chosen | {opponent.name for opponent in self.opponents(everyone)}
+        return [player for player in everyone if player.name in wanted or player.engine in self.chosen]
 
     def baseline(self, players: Sequence[Player]) -> Player | None:
         """Return the baseline: the player of that name, or the first snapshot of the engine of that name."""
@@ -137,18 +147,25 @@ class Config:
         return {"round-robin": players * (players - 1) // 2, "peak": players}.get(self.match.mode, players - 1)
 
 
-def load_config(path: Path, *, games: int | None = None, time: str | list[str] | None = None) -> Config:
-    document = Document.read(path)
+def load_config(
+    source: ConfigSource,
+    *,
+    games: int | None = None,
+    time: str | list[str] | None = None,
+    set: Settings | None = None,
+) -> Config:
+    """Read a config, in which `set`, and then `games` and `time`, win over its own keys."""
+    settings = read_settings(set or ())
+    for key, value in {"games": games, "time": time}.items():
+        if value is not None:
+            settings.append(Setting(("match", key), plain(value), f"--{key}"))
+    document = _document(source)
+    document = replace(document, settings=(*document.settings, *settings))
     file = document.parse(ConfigFile)
-    games = int(games) if isinstance(games, Integral) else games  # a figure out of a frame is NumPy's
-    overrides = {key: value for key, value in {"games": games, "time": time}.items() if value is not None}
-    try:
-        match = MatchTable.model_validate(file.match.model_dump() | overrides)
-    except ValidationError as error:
-        keys, cause = explain(error, overrides)
-        raise InputError(f"--{keys[0]}: {cause}") from None
+    _refuse_unknown_engines(document, file)
+    match = file.match
     controls = parse_time_controls(match.time)
-    place = "--time" if time else document.place(("match", "time"))
+    place = document.place(("match", "time"))
     if match.mode in ("sprt", "peak") and len(controls) > 1:
         raise InputError(f"{place}: mode {match.mode!r} takes one time control. Run each with its own --out.")
     if match.mode in ("round-robin", "peak") and any(control.player != control.opponent for control in controls):
@@ -164,4 +181,18 @@ def load_config(path: Path, *, games: int | None = None, time: str | list[str] |
     sources = {source.template.engine: source for source in read_sources(document, file, controls[0].player)}
     if (time or len(controls) > 1) and all(source.own_limit for source in sources.values()):
         raise InputError(f"{place}: it would change nothing, since every engine has its own `time`. Remove one.")
-    return Config(document, file, match, controls, sources, conditions)
+    return Config(document, file, controls, sources, conditions)
+
+
+def _document(source: ConfigSource) -> Document:
+    if isinstance(source, Mapping):
+        return Document(Path(DEFAULT_RUN.name), tables=plain(source))
+    return source if isinstance(source, Document) else Document.read(Path(source))
+
+
+def _refuse_unknown_engines(document: Document, file: ConfigFile) -> None:
+    """Refuse a setting for a misspelt engine, which would otherwise be taken for a new engine without a command."""
+    whole = [name for name, table in file.engines.items() if table.command or table.extends]
+    for name in file.engines.keys() - whole:
+        if (place := document.place(("engines", name))).startswith("--set"):
+            raise InputError(f"{place}: there is no engine {name!r}. {suggest(name, whole)}")

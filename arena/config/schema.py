@@ -1,11 +1,12 @@
 """The keys of engines.toml, with their types, limits and defaults."""
 
+import difflib
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from arena.config.time_control import parse_limit, parse_time_controls
-from arena.config.values import Adjudication, Conditions, Player, SlotSettings
+from arena.config.values import PATH_OPTIONS, Adjudication, Conditions, Player, SlotSettings
 from arena.errors import suggest
 from arena.shogi.declaration import DeclarationRule
 
@@ -54,10 +55,14 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _as_unbounded(value: Any) -> Any:
+    return {str(name): {} for name in value} if isinstance(value, list) else value
+
+
 _PART = r"\s*[tbirdnTBIRDN][0-9]+\s*"
 _TOKEN_PATTERN = {"pattern": f"^{_PART}([/.,]{_PART})*$"}
 _TOKENS = Field(json_schema_extra={**_TOKEN_PATTERN, "items": {**_TOKEN_PATTERN}})
-"""For editors only: `timing` has the rules, and better messages."""
+"""For editors only: `time_control` has the rules, and better messages."""
 Text = Annotated[str, Field(min_length=1)]
 Texts = Text | Annotated[list[str], Field(min_length=1)]
 Threads = Annotated[int, Field(ge=1, le=4096)]
@@ -68,13 +73,45 @@ OptionValue = bool | int | float | str
 Probability = Annotated[float, Field(gt=0, lt=0.5)]
 
 
+_TIME_LETTERS = {"byoyomi": "b", "movetime": "b", "main_time": "t", "inc": "i", "increment": "i"}
+_TIME_LETTERS |= {"nodes": "n", "depth": "d", "rtime": "r"}
+"""The keys of other harnesses that are parts of a time token here."""
+
+
+def folded_key(written: str) -> str:
+    return written.strip().casefold().replace("-", "_")
+
+
 class UnknownKeyError(ValueError):
-    def __init__(self, key: str, known: list[str]) -> None:
-        super().__init__(f"there is no key {key!r}. {suggest(key, known)}")
+    """A key that its table does not have."""
+
+    def __init__(self, key: str, fix: str) -> None:
+        super().__init__(f"there is no key {key!r}. {fix}")
         self.key = key
 
 
+def _fix_for_unknown(written: str, value: Any, table: type["Table"]) -> str:
+    """Return the sentence that says what was probably meant by a key."""
+    key, known = folded_key(written), list(table.model_fields)
+    homes: dict[str, type[Table]] = {"[match]": MatchTable, "[engines.NAME]": EngineTable, "[sprt]": SprtTable}
+    homes |= {"[watch]": WatchTable, "[adjudication]": AdjudicationTable, "[farm]": FarmTable}
+    if table not in (ConfigFile, *homes.values()):
+        return suggest(written, known)
+    if letter := _TIME_LETTERS.get(key):
+        unit = " Times are in milliseconds." * (letter not in "nd")
+        return f'Write time = "{letter}{value if type(value) is int else 1000}" in [match].{unit}'
+    if home := next((name for name, other in homes.items() if key in other.model_fields), None):
+        return f"It belongs in {home}."
+    is_misspelt = bool(difflib.get_close_matches(key, known, cutoff=0.7))
+    if key in map(folded_key, PATH_OPTIONS) or (table is EngineTable and not is_misspelt):
+        shown = f'"{value}"' if isinstance(value, str) else str(value).lower()
+        return f"A USI option goes in the engine's options: options = {{ {written} = {shown:.100} }}"
+    return suggest(written, known)
+
+
 class Table(BaseModel):
+    """A table of a TOML file, whose keys ignore case, and in which an unknown key is an error."""
+
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
     )
@@ -86,9 +123,9 @@ class Table(BaseModel):
             return table
         known: dict[str, Any] = {}
         for written, value in table.items():
-            key = written.strip().casefold().replace("-", "_")
+            key = folded_key(written)
             if key not in cls.model_fields:
-                raise UnknownKeyError(written, list(cls.model_fields))
+                raise UnknownKeyError(written, _fix_for_unknown(written, value, cls))
             if key in known:
                 raise ValueError(f"{key!r} is given twice. Remove one")
             known[key] = value
@@ -96,17 +133,21 @@ class Table(BaseModel):
 
 
 class MatchTable(Table):
+    """What is played, and under which conditions."""
+
     mode: Annotated[Mode, BeforeValidator(_folded)] = "gauntlet"
     """Each against the baseline, each against each, a sequential test, a search for the best snapshot, or a tune."""
     baseline: Text | None = None
     """The player that the others are measured against. Default: the first engine."""
-    opponents: Annotated[Annotated[list[Text], Field(min_length=1)] | None, BeforeValidator(_as_list)] = None
+    opponents: (
+        Annotated[list[Text], Field(min_length=1), BeforeValidator(_as_list, json_schema_input_type=Texts)] | None
+    ) = None
     """A pool, in place of `baseline`. Its players are measured against, and never recommended."""
     time: Annotated[Texts, AfterValidator(_checked_controls), _TOKENS] = "b3000"
     """A time token, or a list of them to play in turn."""
     screen: Annotated[
         Literal["auto", "off"] | Annotated[list[str], Field(min_length=1)],
-        BeforeValidator(_screen_as_list),
+        BeforeValidator(_screen_as_list, json_schema_input_type=str | bool | list[str]),
         AfterValidator(_checked_screen),
     ] = "auto"
     """The limits of the shorter games that steer a peak search."""
@@ -146,6 +187,8 @@ class MatchTable(Table):
 
 
 class SprtTable(Table):
+    """The hypotheses and error rates of `mode = "sprt"`."""
+
     elo0: Annotated[float, Field(ge=-1000, le=1000)] = 0
     elo1: Annotated[float, Field(ge=-1000, le=1000)] = 5
     model: Annotated[Literal["normalized", "logistic"], BeforeValidator(_folded)] = "normalized"
@@ -160,6 +203,8 @@ class SprtTable(Table):
 
 
 class AdjudicationTable(Table):
+    """When the engines' scores may end a game early."""
+
     resign_score: Annotated[int, Field(ge=1)] | None = None
     """A game is won when both engines put one side this many centipawns ahead."""
     resign_moves: Moves = Adjudication.resign_moves
@@ -181,6 +226,8 @@ class AdjudicationTable(Table):
 
 
 class WatchTable(Table):
+    """How `--watch` follows a learner."""
+
     settle: Seconds = 5
     """Seconds for which a snapshot must stay unchanged before it is taken."""
     idle: Seconds | None = None
@@ -190,6 +237,8 @@ class WatchTable(Table):
 
 
 class FarmTable(Table):
+    """Settings for play on Ray."""
+
     cache_gb: Annotated[float, Field(gt=0)] = SlotSettings.cache_gb
     """The most that a Ray node keeps of engines and snapshots."""
     reference_nps: Annotated[int, Field(ge=1)] | None = None
@@ -197,6 +246,8 @@ class FarmTable(Table):
 
 
 class EngineTable(Table):
+    """One engine: a player, or a player for each snapshot and option value."""
+
     model_config = ConfigDict(json_schema_extra={"anyOf": [{"required": ["command"]}, {"required": ["extends"]}]})
 
     command: Texts | None = None
@@ -230,21 +281,29 @@ class EngineTable(Table):
     """Its known rating, which pins the scale of the rating list. `extends` does not pass it on."""
 
 
-class TunedOptionTable(Table):
-    """The range in which one option is tuned. Default: the range that the engine advertises."""
+class TunedOption(Table):
+    """The range and the start of one tuned option."""
 
     min: int | float | None = None
+    """Default: the least value that the engine advertises."""
     max: int | float | None = None
+    """Default: the greatest value that the engine advertises."""
+    start: int | float | None = None
+    """Default: the engine's present value."""
 
 
 class TuneTable(Table):
     """What `mode = "tune"` tunes."""
 
     engine: Text | None = None
-    """Default: the only one."""
-    options: dict[str, TunedOptionTable] = {}
+    """The engine whose options are tuned. Default: the only one."""
+    options: Annotated[
+        dict[str, TunedOption],
+        BeforeValidator(_as_unbounded, json_schema_input_type=dict[str, TunedOption] | list[str]),
+    ] = {}
+    """The options to tune, each with its range; or a list of their names."""
     file: Text | None = None
-    """A parameter file in the form of OpenBench or fishtest."""
+    """A parameter file of OpenBench or fishtest, in place of `options` or beside it."""
 
 
 class ConfigFile(Table):
@@ -256,7 +315,7 @@ class ConfigFile(Table):
 
     match: MatchTable = Field(default_factory=MatchTable)
     sprt: SprtTable = Field(default_factory=SprtTable)
-    tune: TuneTable = Field(default_factory=TuneTable)
+    tune: TuneTable | None = None
     adjudication: AdjudicationTable | None = None
     watch: WatchTable = Field(default_factory=WatchTable)
     farm: FarmTable = Field(default_factory=FarmTable)

@@ -1,15 +1,17 @@
 """Reads the text of engines.toml, and says where in it a fault lies."""
 
+import copy
 import re
+import shutil
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from arena.config.schema import UnknownKeyError
+from arena.config.schema import UnknownKeyError, folded_key
 from arena.errors import InputError
 
 MAX_BYTES = 1 << 20
@@ -36,32 +38,44 @@ _Model = TypeVar("_Model", bound=BaseModel)
 Keys = tuple[str, ...]
 
 
+class Setting(NamedTuple):
+    """A key that wins over the file's."""
+
+    keys: Keys
+    value: Any
+    """None removes the key."""
+    place: str
+    """How the user gave it, such as `--games`."""
+
+
 @dataclass(frozen=True)
 class Document:
+    """A config as the user gave it, which knows where each key came from."""
+
     path: Path
-    text: str
+    text: str = ""
+    tables: dict[str, Any] | None = None
+    """The keys of a config that has no file. `path` then only says where its paths start, and names the run."""
+    settings: tuple[Setting, ...] = ()
 
     @classmethod
     def read(cls, path: Path, fix: str = "Name a config file, or write one with `arena init`.") -> "Document":
         try:
-            with path.open(encoding="utf-8-sig") as stream:
-                text = stream.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}. {fix}") from None
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError(f"{path}, line {line}: the encoding is not UTF-8. Save the file as UTF-8.") from None
-        if len(text) > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of 1 MB for a config file. Is it the right file?")
-        return cls(path, text)
+            return cls(path, _read_text(path, fix))
+        except InputError:
+            _refuse_a_program(path)
+            raise
 
     def parse(self, model: type[_Model]) -> _Model:
         try:
-            tables = tomllib.loads(self.text)
+            tables = tomllib.loads(self.text) if self.tables is None else copy.deepcopy(self.tables)
         except tomllib.TOMLDecodeError as error:
+            _refuse_a_program(self.path)
             raise self._syntax_error(error) from None
         except (RecursionError, ValueError):
             raise InputError(f"{self.path}: a value is far too long or too deeply nested. Remove it.") from None
+        for setting in self.settings:
+            _apply(setting, tables)
         for keys, text in _texts(tables, ()):
             # "eval\nn.bin" is valid TOML. A program given as an argument, which has spaces, may hold line ends.
             if re.search("[\x00-\x1f]", text) and not (keys[-1:] == ("command",) and re.search(r"\n.* |\n$", text)):
@@ -75,13 +89,19 @@ class Document:
         return InputError(f"{self.place(keys)}: {cause}")
 
     def place(self, keys: Keys) -> str:
-        """Return the file, the line on which the last of these nested keys stands, and the keys."""
+        """Return the option that gave these nested keys; or else the file, the line of the last one, and the keys."""
         text = re.sub(r"(?m)^[ \t]*#.*", "", self.text)
-        at = None
+        at, found = None, None
         for key in keys:
             pattern = re.compile(rf"(?<![\w/-]){re.escape(key)}[\"']?[ \t]*[=.\]]", re.IGNORECASE)
             if found := pattern.search(text, at or 0):
                 at = found.end()
+        for setting in self.settings[::-1]:
+            shared = all(_same(key, its) for key, its in zip(keys, setting.keys, strict=False))
+            if keys and shared and (len(keys) >= len(setting.keys) or not found):
+                return setting.place
+        if self.tables is not None:
+            return ".".join(keys) or "the config"
         line = "" if at is None else f", line {text.count(chr(10), 0, at) + 1}"
         return f"{self.path}{line}: {'.'.join(keys)}" if keys else f"{self.path}"
 
@@ -94,14 +114,54 @@ class Document:
         return InputError(f"{self.path}, line {number}: {cause}: {line.strip()}\n{fix}")
 
 
+def _read_text(path: Path, fix: str) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. {fix}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: the encoding is not UTF-8. Save the file as UTF-8.") from None
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of 1 MB for a config file. Is it the right file?")
+    return text
+
+
+def _refuse_a_program(path: Path) -> None:
+    """Explain a file that could not be read as TOML, if it is a program. On some disks every file is executable."""
+    if path.suffix.lower() != ".toml" and (shutil.which(path.absolute()) or shutil.which(path)):
+        raise InputError(
+            f"{path} is a program, not a config file.\n"
+            f"To play it against another with no file:  arena match {path} OTHER\n"
+            f"To write a config for it:                 arena init --engine {path}"
+        ) from None
+
+
+def _same(key: str, other: str) -> bool:
+    return folded_key(key) == folded_key(other)
+
+
+def _apply(setting: Setting, tables: dict[str, Any]) -> None:
+    """Put a setting into the tables, in the place of the key that the file has in any spelling."""
+    for depth, written in enumerate(setting.keys, 1):
+        key = written if written in tables else next((key for key in tables if _same(key, written)), written)
+        if depth < len(setting.keys):
+            tables = tables.setdefault(key, {})
+            if not isinstance(tables, dict):
+                raise InputError(f"{setting.place}: {key!r} is a value, and has no keys of its own.")
+        elif setting.value is not None:
+            tables[key] = setting.value
+        elif tables.pop(key, None) is None:
+            raise InputError(f"{setting.place}: it has no value, and there is no such key to remove. Give a value.")
+
+
 def explain(error: ValidationError, tables: Any) -> tuple[Keys, str]:
     """Return the keys at which validation first failed, and why."""
     problem = error.errors()[0]
     keys: Keys = ()
     for part in problem["loc"]:  # which also names the branches of unions
-        if isinstance(tables, dict) and (
-            key := next((key for key in tables if key.lower() == str(part).lower()), None)
-        ):
+        if isinstance(tables, dict) and (key := next((key for key in tables if _same(key, str(part))), None)):
             keys, tables = (*keys, key), tables[key]
     cause = problem.get("ctx", {}).get("error")
     if isinstance(cause, UnknownKeyError):

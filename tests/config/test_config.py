@@ -1,9 +1,13 @@
 import json
 import os
 import random
+import re
 import sys
+import tomllib
+from pathlib import Path
 
 import jsonschema
+import numpy as np
 import pytest
 
 from arena.config.load import load_config
@@ -167,3 +171,99 @@ def test_patterns_that_differ_only_in_their_endings_lose_no_snapshot(project):
     assert names(project, ["s/*/raw", "s/*/ema"]) == [f"水匠 5/{n}/{kind}" for kind in ("raw", "ema") for n in (1, 2)]
     with pytest.raises(InputError, match="would both be '1'"):
         names(project, ["s/*/raw", "s/1"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('time = "b100"', "byoyomi = 1500", 'Write time = "b1500" in [match]. Times are in milliseconds.'),
+        ('extends = "a"', "Nodes = 800", 'Write time = "n800" in [match].'),
+        ('extends = "a"', 'EvalDir = "e"', 'options = { EvalDir = "e" }'),
+        ('time = "b100"', 'EvalDir = "e"', 'options = { EvalDir = "e" }'),
+        ('extends = "a"', "FV_SCALE = 24", "options = { FV_SCALE = 24 }"),
+        ('extends = "a"', 'snapshot = "s/*"', "Did you mean 'snapshots'?"),
+        ('extends = "a"', "games = 10", "It belongs in [match]."),
+        ('time = "b100"', "elo1 = 10", "It belongs in [sprt]."),
+        ('time = "b100"', 'screen = "fast"', 'It should be "auto", "off", or limits'),
+        ('time = "b100"', 'baseline = "a"\nopponents = ["a"]', "takes the place of `baseline`"),
+    ],
+)
+def test_a_key_in_the_wrong_place_or_form_gets_the_hint_that_fits(project, old, new, message):
+    with pytest.raises(InputError) as refusal:
+        load(project, CLEAN.replace(old, new))
+    assert message in str(refusal.value)
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("content", [b"#!/bin/sh\nexec engine\n", b"\x7fELF\x02\xff\xfe"])
+def test_a_program_given_as_the_config_is_pointed_to_match_and_init(project, content):
+    (engine := project.folder / "engine").write_bytes(content)
+    engine.chmod(0o755)
+    with pytest.raises(InputError, match=r"(?s)is a program.*arena match .*arena init --engine"):
+        load_config(engine)
+
+
+@pytest.mark.parametrize(
+    ("setting", "read", "expected"),
+    [
+        ("match.games=20", lambda file: file.match.games, 20),
+        (" Match.TIME = n500 ", lambda file: file.match.time, "n500"),
+        ("match.time=", lambda file: file.match.time, "b3000"),
+        ("match.screen=[n50, n200]", lambda file: file.match.screen, ["n50", "n200"]),
+        ("match.opponents=a", lambda file: file.match.opponents, ["a"]),
+        ("sprt.elo1=2.5", lambda file: file.sprt.elo1, 2.5),
+        ("engines.a.snapshots=3", lambda file: file.engines["a"].snapshots, "3"),
+        ("engines.a.snapshots=[3,4]", lambda file: file.engines["a"].snapshots, ["3", "4"]),
+        ("engines.a.snapshots=2026-01-02", lambda file: file.engines["a"].snapshots, "2026-01-02"),
+        ("engines.a.snapshots=[0-9]", lambda file: file.engines["a"].snapshots, "[0-9]"),
+        (r"engines.a.snapshots=C:\new\eval", lambda file: file.engines["a"].snapshots, r"C:\new\eval"),
+        ("engines.a.options.style=2", lambda file: file.engines["a"].options, {"EvalDir": "eval/a", "Style": 2}),
+        ("engines.水匠 5.threads=2", lambda file: file.engines["水匠 5"].threads, 2),
+        ('engines."v1.2".extends=a', lambda file: file.engines["v1.2"].extends, "a"),
+    ],
+)
+def test_set_overrides_any_key(project, setting, read, expected):
+    load(project, CLEAN)
+    assert read(load_config(project.config, set=[setting]).file) == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (["match.games"], "--set match.games: it has no value"),
+        (["match.games=many"], "--set match.games: 'many' does not fit"),
+        (["games=2"], "--set games: there is no key 'games'. It belongs in [match]"),
+        (["match..games=2"], "this is not a key"),
+        (["match.time.x=2"], "'time' is a value"),
+        (["match.sed="], "no such key to remove"),
+        (["engines.aa.threads=2"], "--set engines.aa.threads: there is no engine 'aa'. Did you mean 'a'?"),
+        ({"engines.a.command": "nowhere/x"}, "--set engines.a.command: there is no program"),
+    ],
+)
+def test_a_bad_setting_is_blamed_and_not_the_file(project, settings, message):
+    load(project, CLEAN)
+    with pytest.raises(InputError) as refusal:
+        load_config(project.config, set=settings)
+    assert message in str(refusal.value)
+
+
+def test_a_dict_reads_like_the_file_and_is_left_as_it_was(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    options = {"EvalDir": Path("eval/a"), "Style": np.int64(1)}
+    tables = {"engines": {"a": {"command": Path(sys.executable), "options": options}, "水匠 5": {"extends": "a"}}}
+    config = load_config(tables, time="b100", set={"match.games": np.int64(6)})
+    assert (config.players(), config.games) == (load(project, CLEAN).players(), 6)
+    assert list(tables) == ["engines"]
+    with pytest.raises(InputError, match=r"^match\.games: 0 does not fit"):
+        load_config(tables | {"match": {"games": 0}})
+
+
+def test_the_public_text_is_the_whole_config_without_any_value_of_env(project):
+    env = "# env = { OLD = 'SECRET1' }\n[engines.a.ENV]\nPIN = 987654321 # SECRET2\n\"\\u0041\" = '''SECRET3'''"
+    load(project, CLEAN + env)
+    config = load_config(project.config, games=6, set=["engines.水匠 5.env.TOKEN=SECRET4"])
+    assert not re.search("SECRET|987654321", config.public_text)
+    assert config.secrets == ["987654321", "SECRET3", "SECRET4"]
+    public = tomllib.loads(config.public_text)
+    assert public["match"] == {"mode": "round-robin", "time": "b100", "games": 6}
+    assert public["engines"]["a"]["env"] == {"PIN": "(hidden)", "A": "(hidden)"}
