@@ -65,7 +65,7 @@ def pairing_frame(
     faults_of = dict(zip(faults.index, faults.to_numpy().tolist(), strict=True))
     places = {number: place for place, number in enumerate(roster["series"].unique())}
     rows, order = {}, {}
-    for number, first, second, confirmation in stored.pairings.itertuples():
+    for number, first, second, confirmation in stored.pairings[["player", "opponent", "confirmation"]].itertuples():
         if first not in players or second not in players:
             continue
         player, opponent = players[first], players[second]

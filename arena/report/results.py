@@ -185,7 +185,7 @@ class Results:
                 "state": run.state,
                 "verdict": run.verdict,
                 "cautions": cautions(run),
-                "series": run.series.drop(columns=["verdict", "fingerprint"])
+                "series": run.series.drop(columns=["verdict", "fingerprint"], errors="ignore")
                 .assign(baseline=list(map(run.baseline, run.series.index)), current=run.series["current"].astype(bool))
                 .reset_index(names="series")
                 .to_dict("records"),

@@ -86,7 +86,9 @@ class Run:
     def _tallies_by_name(self, *, with_confirmations: bool) -> dict[int, dict[tuple[str, str], Tally]]:
         labels, series = (self.stored.players[column].to_dict() for column in ("label", "series"))
         meetings: dict[int, dict[tuple[str, str], Tally]] = defaultdict(dict)
-        for number, player, opponent, confirmation in self.stored.pairings.itertuples():
+        for number, player, opponent, confirmation in self.stored.pairings[
+            ["player", "opponent", "confirmation"]
+        ].itertuples():
             if (tally := self.tallies.get(number)) and (with_confirmations or not confirmation):
                 met, key = meetings[series[player]], (labels[player], labels[opponent])
                 met[key] = met[key] + tally if key in met else tally

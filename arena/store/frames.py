@@ -41,7 +41,7 @@ class StoredRun:
 
 
 def read_run(folder: Path) -> StoredRun:
-    with reading(folder) as db:
+    with reading(folder, verified=True) as db:
         pairings = _table(db, "pairings")
         pairs = _numbers(db, "pairs", _PAIR_COLUMNS)
         games = _numbers(db, "games", _GAME_COLUMNS)
