@@ -2,32 +2,30 @@
 
 import hashlib
 import weakref
-from collections.abc import Iterable, Iterator
-from itertools import compress, islice
+from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
-from arena.openings.check import LineError, Opening, check_opening
-from arena.openings.mailbox import Array
-from arena.openings.read import SUFFIXES, book_files, line_error, read_file
-from arena.openings.screen import screen
+from arena.cache import cache_folder
+from arena.language import _, ngettext
+from arena.openings.playable import Keys, PlayableOpenings
+from arena.openings.read import SUFFIXES, book_files
 
-_BATCH = 8192
 _IN_MEMORY_BYTES = 16 * 2**20
-_GAME_LENGTH = 80
-"""An opening longer than this is probably a whole game."""
 
 
 class Book:
-    """The openings wait in a temporary file, so a large book costs little memory and its own files may change.
+    """The openings to play. They wait in a temporary file, so they cost little memory and their own files may change.
 
     Stored runs depend on the order and the fingerprint: neither may ever change for a given book and seed.
     """
 
-    def __init__(self, batches: Iterable[tuple[list[str], Array]], seed: int) -> None:
+    def __init__(self, batches: Iterable[tuple[list[str], Keys]], seed: int) -> None:
         """Take batches of checked positions with their keys, and keep the first position with each key."""
         self._text = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 - it lives as long as the book
         weakref.finalize(self, self._text.close)
@@ -62,47 +60,30 @@ class Book:
             return self._text.readline()[:-1].decode()
 
 
-def load_book(path: Path, *, plies: int | None, seed: int) -> Book:
-    """Read a file or a folder, cutting each line to `plies`. Any bad line raises InputError."""
+def load_book(path: Path, *, plies: int | None, seed: int, remember: bool = True, quiet: bool = False) -> Book:
+    """Read a file or a folder, cutting each line to `plies`. Raise InputError if too much of it cannot be played.
+
+    The check of a large book shows its progress unless `quiet`, and is kept in the user's cache if `remember`.
+    """
     files, others = book_files(path)
-    longest = 0
-
-    def batches() -> Iterator[tuple[list[str], Array]]:
-        nonlocal longest
-        read = ((file, opening) for file in files for opening in read_file(file, plies))
-        while batch := list(islice(read, _BATCH)):
-            longest = max(longest, *(opening.plies for _, opening in batch))
-            yield [opening.position for _, opening in batch], _checked_keys(batch)
-
-    book = Book(batches(), seed)
+    playable = PlayableOpenings(files, plies, cache=cache_folder() / "books" if remember else None, quiet=quiet)
+    book = Book(playable, seed)
+    notes = playable.notes()
     if book.duplicates:
-        book.notes.append(
-            f"{path}: dropped {book.duplicates:,} {'duplicate' if book.duplicates == 1 else 'duplicates'} "
-            f"(the same position as an earlier opening), leaving {len(book):,} distinct."
+        text = ngettext(
+            "dropped {count:,} duplicate (the same position as an earlier opening), leaving {left:,} distinct.",
+            "dropped {count:,} duplicates (the same position as an earlier opening), leaving {left:,} distinct.",
+            book.duplicates,
         )
+        notes.append(text.format(count=book.duplicates, left=len(book)))
     if others:
-        book.notes.append(f"{path}: skipped {others:,} of the files, whose names end in none of {', '.join(SUFFIXES)}.")
-    if plies is None and longest > _GAME_LENGTH:
-        book.notes.append(
-            f"{path}: the longest opening has {longest} plies, and play starts where an opening ends. "
-            "If these are whole games, set opening_plies in [match], for example to 24."
-        )
+        text = _("skipped {count:,} of the files, whose names end in none of {suffixes}.")
+        notes.append(text.format(count=others, suffixes=", ".join(SUFFIXES)))
+    book.notes = [f"{path}: {note}" for note in notes]
     return book
 
 
-def _checked_keys(batch: list[tuple[Path, Opening]]) -> Array:
-    try:
-        return screen([opening for _, opening in batch])
-    except ValueError:
-        for file, opening in batch:
-            try:
-                check_opening(opening)
-            except LineError as error:
-                raise line_error(file, error) from None
-        raise
-
-
-def _shuffled(count: int, seed: int) -> Array:
+def _shuffled(count: int, seed: int) -> NDArray[np.intp]:
     """Sort by the outputs of SplitMix64, which never tie and, unlike NumPy's shuffles, cannot change with a release."""
     keys = np.arange(count, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     keys += np.uint64(int.from_bytes(hashlib.sha256(str(seed).encode()).digest()[:8]))

@@ -19,7 +19,7 @@ _PLACED = re.compile(rf"P[-+](?:[1-9]{{2}}(?:{_PIECE})|00(?:FU|KY|KE|GI|KI|KA|HI
 _IGNORED = re.compile(r"T[0-9.]+|V[0-9.]+|")
 
 
-def read_csa(lines: Iterable[tuple[int, str]], plies: int | None) -> Iterator[Opening]:
+def read_csa(lines: Iterable[tuple[int, str]], plies: int | None) -> Iterator[Opening | LineError]:
     """Yield the first `plies` moves of each game in these numbered lines."""
     record = Record(plies)
     playing = over = False
@@ -29,14 +29,19 @@ def read_csa(lines: Iterable[tuple[int, str]], plies: int | None) -> Iterator[Op
             if record.line:
                 yield _finished(record, playing)
             record, playing, over = Record(plies), False, False
-        if statement[0] == "P":
-            _set_up(record, number, statement)
-        elif statement in ("+", "-") and record.line and not playing:
-            record.turn, playing = "+-".index(statement), True
-        elif statement[0] == "%" and playing:
-            over = True
-        elif statement != "/" and not (playing and (over or record.full)):
-            _move(record, number, statement, playing)
+        try:
+            if statement[0] == "P":
+                _set_up(record, number, statement)
+            elif statement in ("+", "-") and record.line and not playing:
+                record.turn, playing = "+-".index(statement), True
+            elif statement[0] == "%" and playing:
+                over = True
+            elif statement != "/" and not (playing and (over or record.full)):
+                _move(record, number, statement, playing)
+        except LineError as error:
+            record.fail(error)
+            # After a move, the next start position belongs to another game.
+            playing |= bool(_MOVE.fullmatch(statement))
     if record.line:
         yield _finished(record, playing)
 
@@ -49,9 +54,9 @@ def _statements(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
             yield from ((number, statement) for statement in text.split(",") if not _IGNORED.fullmatch(statement))
 
 
-def _finished(record: Record, playing: bool) -> Opening:
+def _finished(record: Record, playing: bool) -> Opening | LineError:
     if not playing:
-        raise LineError(record.line, "the position does not say who is to move. Add a line with + or - after it.")
+        record.fail(LineError(record.line, "the position does not say who is to move with a line of + or -."))
     return record.opening()
 
 
@@ -67,7 +72,7 @@ def _set_up(record: Record, number: int, statement: str) -> None:
         record.set_up(cshogi.STARTING_SFEN)
         for file, rank, name in items:
             if record.squares.pop((int(file), int(rank)), "").upper() != _PIECES[name]:
-                raise LineError(number, f"the start position has no {name} on {file}{rank} to remove. Correct it.")
+                raise LineError(number, f"the start position has no {name} on {file}{rank} to remove.")
     elif _PLACED.fullmatch(statement):
         for file, rank, name in items:
             if name == "AL":
@@ -77,7 +82,7 @@ def _set_up(record: Record, number: int, statement: str) -> None:
             else:
                 record.squares[int(file), int(rank)] = _piece(statement[1], name)
     else:
-        raise LineError(number, f"{statement[:40]!r} is not a line of a CSA position. Correct it.")
+        raise LineError(number, f"{statement[:40]!r} is not a line of a CSA position.")
 
 
 def _piece(sign: str, name: str) -> str:
@@ -92,7 +97,7 @@ def _give_the_rest(record: Record, sign: str) -> None:
 
 def _move(record: Record, number: int, statement: str, playing: bool) -> None:
     if not (found := _MOVE.fullmatch(statement)):
-        raise LineError(number, f"{statement[:40]!r} is not a line of a CSA record. Correct it or remove it.")
+        raise LineError(number, f"{statement[:40]!r} is not a line of a CSA record.")
     if not playing:
         raise LineError(number, "a move comes before the start position. Add the lines PI and + above it.")
     sign, source, file, rank, name = found.groups()

@@ -33,7 +33,7 @@ _HANDICAP = re.compile(r"手合割\s*:\s*(.*)")
 _MOVES_HEADING = "手数--"
 
 
-def read_kif(lines: Iterable[tuple[int, str]], plies: int | None) -> Iterator[Opening]:
+def read_kif(lines: Iterable[tuple[int, str]], plies: int | None) -> Iterator[Opening | LineError]:
     """Yield the first `plies` moves of each game in these numbered lines. Variations (変化) are left out."""
     game, last = _Game(plies), ""
     for number, line in lines:
@@ -49,12 +49,18 @@ def read_kif(lines: Iterable[tuple[int, str]], plies: int | None) -> Iterator[Op
         if starts_over or (game.playing and sets_up):
             yield game.opening()
             game = _Game(plies)
-        game.read(number, text)
+        try:
+            game.read(number, text)
+        except LineError as error:
+            game.record.fail(error)
+            game.done = game.playing and not text.startswith(_MOVES_HEADING)
     if game.record.line:
         yield game.opening()
 
 
 class _Game:
+    """One KIF game, read a line at a time."""
+
     def __init__(self, plies: int | None) -> None:
         self.record = Record(plies)
         self.playing = self.done = False
@@ -80,8 +86,11 @@ class _Game:
         elif not self.playing:
             self._set_up(number, text)
 
-    def opening(self) -> Opening:
-        self._start_play(self.record.line)
+    def opening(self) -> Opening | LineError:
+        try:
+            self._start_play(self.record.line)
+        except LineError as error:
+            self.record.fail(error)
         return self.record.opening()
 
     def _set_up(self, number: int, text: str) -> None:
@@ -99,7 +108,7 @@ class _Game:
 
     def _read_hand(self, number: int, text: str, *, white: bool) -> None:
         if _HELD.sub("", text) not in ("", "なし"):
-            raise LineError(number, f"{text[:40]!r} is not a list of pieces in hand, such as 飛 歩三. Correct it.")
+            raise LineError(number, f"{text[:40]!r} is not a list of pieces in hand, such as 飛 歩三.")
         for name, count in _HELD.findall(text):
             self.record.hands[_PIECES[name].lower() if white else _PIECES[name]] += _NUMBERS.get(count, 1)
 
@@ -118,7 +127,7 @@ class _Game:
         record.line = record.line or number
         self.playing = True
         if self._ranks not in (0, 9):
-            raise LineError(record.line, f"the board diagram has {self._ranks} ranks, not 9. Correct it.")
+            raise LineError(record.line, f"the board diagram has {self._ranks} ranks, not 9.")
         if not self._ranks:
             if self._handicap and self._handicap not in NAMED_STARTS:
                 fix = f"Add a board diagram, or name one of: {', '.join(NAMED_STARTS)}."
@@ -138,7 +147,7 @@ class _Game:
             raise _unreadable(number, text, "a KIF move such as ７六歩(77)")
         # A record that starts from a diagram may go on counting from the game's earlier moves.
         if self._next_number not in (None, move_number):
-            raise LineError(number, f"move {move_number} stands where move {self._next_number} is due. Correct it.")
+            raise LineError(number, f"move {move_number} stands where move {self._next_number} is due.")
         file, rank, name, promotion, from_file, from_rank = found.groups()
         target = (int(file), _NUMBERS[rank]) if file else self._last_target
         if target is None:
@@ -149,5 +158,6 @@ class _Game:
 
 
 def _unreadable(number: int, text: str, expected: str) -> LineError:
-    fix = "Correct it, or if it looks garbled here, rename the file: .kif is Shift_JIS and .kifu is UTF-8."
-    return LineError(number, f"{text[:40]!r} is not {expected}. {fix}")
+    if "\ufffd" in text:
+        return LineError(number, "the text is neither UTF-8 nor Shift_JIS. Save the file in one of them.")
+    return LineError(number, f"{text[:40]!r} is not {expected}.")

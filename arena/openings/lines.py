@@ -10,7 +10,7 @@ _LAST_WORDS = ("resign", "win", "rep_draw", "draw", "timeout", "break")
 _SHAPES = "Write `startpos moves 7g7f ...` or an SFEN; a game record's name must end in .kif, .kifu or .csa."
 
 
-def read_lines(lines: Iterable[tuple[int, str]], plies: int | None, *, database: bool) -> Iterator[Opening]:
+def read_lines(lines: Iterable[tuple[int, str]], plies: int | None, *, database: bool) -> Iterator[Opening | LineError]:
     """Yield the opening on each numbered line. In a `database`, the candidate moves under each position are skipped."""
     for number, line in lines:
         if ("#" in line or ";" in line or "//" in line) and (comment := _COMMENT.search(line)):
@@ -19,7 +19,11 @@ def read_lines(lines: Iterable[tuple[int, str]], plies: int | None, *, database:
         words = line.split()
         if not words or (database and (USI_MOVE.fullmatch(words[0]) or words[0] in ("none", "resign"))):
             continue
-        start, at = _start(number, words)
+        try:
+            start, at = _start(number, words)
+        except LineError as error:
+            yield error
+            continue
         if at < len(words) and words[at].lower() == "moves":
             at += 1
         moves = words[at : len(words) - (words[-1] in _LAST_WORDS)][:plies]
@@ -34,7 +38,9 @@ def _start(number: int, words: list[str]) -> tuple[str, int]:
         return keyword, at + 1
     at += keyword == "sfen"
     fields = words[at : at + 5]
-    if not fields or "/" not in fields[0]:
+    if keyword.startswith("{"):
+        raise LineError(number, "this is JSON, and JKF is not read. Save the game as KIF or CSA.")
+    if not fields or fields[0].count("/") < 3:
         raise LineError(number, f"{' '.join(words)[:40]!r} is not a position. {_SHAPES}")
     if "[" in fields[0] or (len(fields) == 5 and fields[3].isdigit() and fields[4].isdigit()):
         raise LineError(

@@ -4,14 +4,14 @@ from collections import Counter
 
 import cshogi
 
-from arena.openings.check import LineError, Opening, cut_advice
+from arena.openings.check import LineError, Opening
 from arena.shogi.sfen import Squares, read_board, square_name, write_sfen
 
 Square = tuple[int, int]
 
 
 class Record:
-    """Follows the pieces only far enough to write USI moves. Legality is left to `check_opening`."""
+    """A game record being read. It follows the pieces only to write USI moves; `check_opening` judges them."""
 
     def __init__(self, plies: int | None) -> None:
         """Moves beyond `plies` are not wanted, and need not be read."""
@@ -21,13 +21,20 @@ class Record:
         self.line = 0
         """Where the start position is given, or 0 while nothing has been read."""
         self.moves: list[str] = []
+        self.error: LineError | None = None
+        """The first thing that could not be read."""
         self._plies = plies
         self._start = ""
         self._move_lines: list[int] = []
 
     @property
     def full(self) -> bool:
-        return len(self.moves) == self._plies
+        """Whether further moves are of no use."""
+        return len(self.moves) == self._plies or self.error is not None
+
+    def fail(self, error: LineError) -> None:
+        self.error = self.error or error
+        self.line = self.line or error.line
 
     def set_up(self, sfen: str) -> None:
         """Start from a position without pieces in hand."""
@@ -49,9 +56,11 @@ class Record:
         self.turn ^= 1
 
     def bad_move(self, line: int, cause: str) -> LineError:
-        return LineError(line, f"move {len(self.moves) + 1} is illegal: {cause}. {cut_advice(len(self.moves))}")
+        return LineError(line, f"move {len(self.moves) + 1} is illegal: {cause}.", len(self.moves))
 
-    def opening(self) -> Opening:
+    def opening(self) -> Opening | LineError:
+        if self.error:
+            return self.error
         sfen = self._start or write_sfen(self.squares, self.hands, self.turn)
         start = "startpos" if sfen == cshogi.STARTING_SFEN else sfen
         return Opening(start, " ".join(self.moves), len(self.moves), self.line, self._move_lines)

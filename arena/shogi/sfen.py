@@ -7,7 +7,7 @@ import cshogi
 
 FULL_SET = {"P": 18, "L": 4, "N": 4, "S": 4, "B": 2, "R": 2, "G": 4}
 """In the order of cshogi's piece types."""
-MOVE_NUMBER = re.compile(r"[1-9][0-9]{0,3}")
+_MOVE_NUMBER = re.compile(r"[1-9][0-9]{0,3}")
 Squares = dict[tuple[int, int], str]
 """SFEN pieces, such as `+p`, by file and rank."""
 
@@ -64,7 +64,7 @@ def check_sfen(sfen: str) -> None:
     if len(fields) != 4 or fields[1] not in ("b", "w"):
         raise ValueError("an SFEN is a board, b or w, the pieces in hand (or -) and a move number")
     squares, hands = read_board(fields[0]), read_hands(fields[2])
-    if not MOVE_NUMBER.fullmatch(fields[3]):
+    if not _MOVE_NUMBER.fullmatch(fields[3]):
         raise ValueError(f"the move number {fields[3][:30]} is above the limit of 9999")
     _check_counts(squares, hands)
     _check_places(squares)

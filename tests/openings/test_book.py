@@ -1,11 +1,14 @@
 """Books with a position on each line."""
 
 import hashlib
+from pathlib import Path
 
 import cshogi
 import pytest
 
+import arena
 from arena.errors import InputError
+from arena.openings import playable
 from arena.openings.book import load_book
 from arena.shogi.referee import Referee
 
@@ -16,9 +19,9 @@ CYCLE = "2h3h 8b7b 3h2h 7b8b"
 
 @pytest.fixture
 def load(tmp_path):
-    def load(text, *, plies=None, seed=0, name="book.sfen"):
+    def load(text, *, plies=None, seed=0, name="book.sfen", **options):
         (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return load_book(tmp_path / name, plies=plies, seed=seed)
+        return load_book(tmp_path / name, plies=plies, seed=seed, **options)
 
     return load
 
@@ -65,10 +68,7 @@ def test_each_shape_becomes_a_plain_usi_position(load, line, position):
         ("4k4/9/G8/9/9/9/9/9/4K4 b - 1 moves 9c9b+ 5a5b", "illegal"),
         ("4k4/9/9/9/9/9/4P4/9/4K4 b P 1 moves P*5e", "illegal"),
         ("7nk/9/7G1/9/9/9/9/9/4K4 b P 1 moves P*1b", "illegal"),
-        ("startpos moves 7g7f 6a7b 8h3c+ 4a4b 3c4b 5a6b G*5b", "over (checkmate)"),
-        ("8k/6G2/9/8P/9/9/9/9/4K4 b - 1 moves 1d1c", "over (no-legal-move)"),
-        (f"startpos moves {CYCLE} {CYCLE} {CYCLE} 7g7f", "over (repetition) with move 12"),
-        ("7nk/8P/7G1/9/9/9/9/9/4K4 w - 1", "the game is over"),
+        ('{"header":{"開始日時":"2024/01/01/"},"moves":[{}]}', "JKF is not read"),
         (f"{BOARD}[] b 3 2", "variant-chess FEN"),
         (f"{BOARD} w - 0 1", "variant-chess FEN"),
         (BOARD, "an SFEN is"),
@@ -97,9 +97,104 @@ def test_a_bad_line_is_refused_with_its_file_line_and_cause(load, line, cause):
     assert cause in str(refusal.value)
 
 
-def test_a_bad_line_is_found_however_late_it_comes(load):
-    with pytest.raises(InputError, match="line 9001: move 1"):
-        load("startpos moves 7g7f\n" * 9000 + "startpos moves 7g7e\n")
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("startpos moves 7g7f 6a7b 8h3c+ 4a4b 3c4b 5a6b G*5b", "over (checkmate)"),
+        ("8k/6G2/9/8P/9/9/9/9/4K4 b - 1 moves 1d1c", "over (no-legal-move)"),
+        (f"startpos moves {CYCLE} {CYCLE} {CYCLE} 7g7f", "over (repetition) with move 12"),
+        ("7nk/8P/7G1/9/9/9/9/9/4K4 w - 1", "the game is over"),
+        ("4k4/9/9/9/9/9/7g1/9/4r2PK b - 1", "the game is over"),
+    ],
+)
+def test_finished_games_are_dropped_while_a_playable_opening_remains(load, line, cause):
+    book = load(f"{line}\nstartpos\n{line}")
+    assert list(book) == ["startpos"]
+    assert "dropped 2 finished games" in book.notes[0]
+    assert "book.sfen, line 3: " in book.notes[0] and cause in book.notes[0]
+    with pytest.raises(InputError, match=r"line 1: .*no opening left") as refusal:
+        load(line)
+    assert cause in str(refusal.value) and "opening_plies" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("line", ["startpos moves 7g7e", "startpos moves 7g", "startp", f"{BOARD} w P 1"])
+def test_illegal_lines_are_dropped_and_named_up_to_one_in_a_hundred(load, line):
+    good = (PAWN_PUSHES * 2)[:99]
+    book = load("\n".join([*good, line]))
+    assert book.fingerprint == load("\n".join(good)).fingerprint
+    assert "dropped 1 illegal opening:\n  book.sfen, line 100: " in book.notes[0]
+    with pytest.raises(InputError, match=r"line 99: .*at most 1%") as refusal:
+        load("\n".join([*good[1:], line, *["# not an opening"] * 9]))
+    assert "opening_plies" not in str(refusal.value)
+
+
+@pytest.fixture
+def checked(monkeypatch, tmp_path):
+    """Make 50 lines a large book, and list the lines that the referee sees."""
+    lines, check = [], playable.check_opening
+    monkeypatch.setenv("ARENA_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(playable, "BATCH", 50)
+    monkeypatch.setattr(playable, "check_opening", lambda opening: lines.append(opening.line) or check(opening))
+    return lines
+
+
+def test_a_large_book_is_checked_once_and_again_when_it_changes(load, checked, tmp_path):
+    text = "\n".join(["startpos moves 7g7e", *PAWN_PUSHES, *PAWN_PUSHES][:150])
+    first = load(text)
+    checked.clear()
+    again = load(text)
+    assert (list(again), again.fingerprint, again.notes) == (list(first), first.fingerprint, first.notes)
+    assert checked == [1]
+    with pytest.raises(InputError, match="line 1: "):
+        load(text.replace("9g9f 9c9d", "9g9f 9c9e"))
+    for file in (tmp_path / "cache" / "books").iterdir():
+        file.write_bytes(file.read_bytes()[:80])
+    assert load(text).fingerprint == first.fingerprint
+
+
+def test_nothing_is_written_for_a_small_book_or_when_asked_not_to(load, checked, tmp_path):
+    load("\n".join(PAWN_PUSHES[:49]))
+    load("\n".join(PAWN_PUSHES), remember=False)
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(load, checked, tmp_path):
+    (tmp_path / "cache").touch()
+    assert len(load("\n".join(PAWN_PUSHES))) == 81
+
+
+def test_a_hopeless_book_is_refused_before_its_end(load, checked):
+    with pytest.raises(InputError, match="line 1: "):
+        load("startpos moves 7g7e\n" * 1000)
+    assert len(checked) == 50
+
+
+def test_the_bundled_book_passes_the_check_that_it_is_spared(monkeypatch):
+    path = Path(arena.__file__).parent / "lab" / "data" / "openings.sfen"
+    with monkeypatch.context() as patch:
+        patch.delattr(playable, "check_opening")
+        spared = load_book(path, plies=None, seed=0)
+    monkeypatch.setattr(playable, "BUNDLED_DIGEST", "")
+    full = load_book(path, plies=None, seed=0)
+    assert (len(full), full.notes, full.fingerprint) == (8000, [], spared.fingerprint)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.jkf", b'{\n "header": {}\n}', "JKF is not read"),
+        ("a.sbk", b"\n\x04name\x1a\x50\x08\x00", "ShogiGUI's .sbk books are not read"),
+        ("a.SBK", b"\n\x04name\n", "ShogiGUI's .sbk books are not read"),
+        ("book.bin", bytes(range(16)), "such as Apery's"),
+        ("a.zip", b"PK\x03\x04\x00", "Unpack"),
+    ],
+)
+def test_another_format_is_refused_by_its_name_also_in_a_folder(load, tmp_path, name, data, cause):
+    with pytest.raises(InputError, match=cause):
+        load(data, name=name)
+    with pytest.raises(InputError, match=cause):
+        load_book(tmp_path, plies=None, seed=0)
+    assert list(load("startpos", name=name)) == ["startpos"]
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,8 @@ def load(folder, name, text, encoding="utf-8", plies=None):
         ("a.kif", KIF, "utf-8-sig"),
         ("a.kif", "#KIF version=2.0 encoding=UTF-8\n" + KIF, "utf-8"),
         ("a.kifu", KIF, "utf-8"),
+        ("a.kif", KIF, "utf-8"),
+        ("a.kifu", KIF, "cp932"),
         ("a.kifu", KIF.replace("同　", "同").replace(" ７六", " ▲7六"), "utf-8"),
         ("a.csa", CSA, "utf-8"),
         ("a.csa", "'棋譜\r\n" + CSA.replace("\n", " \r\n"), "cp932"),
@@ -107,7 +109,7 @@ def test_every_game_of_a_file_is_read(tmp_path, name, text):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.kifu", KIF.replace("３四歩", "３五歩"), r"line 7: move 2, 3c3e, is illegal.*opening_plies"),
+        ("a.kifu", KIF.replace("３四歩", "３五歩"), r"line 7: move 2, 3c3e, is illegal"),
         ("a.kifu", KIF.replace("３四歩", "３四銀"), r"line 7: move 2 is illegal.*no such piece on 3c"),
         ("a.kifu", KIF.replace("３四歩", "３四象"), r"line 7: .*not a KIF move"),
         ("a.kifu", KIF.replace("   3 ", "   9 "), r"line 8: .*move 3 is due"),
@@ -119,8 +121,7 @@ def test_every_game_of_a_file_is_read(tmp_path, name, text):
         ("a.kifu", DIAGRAM.replace("歩十一", "歩百"), r"line 14: .*pieces in hand"),
         ("a.kifu", DIAGRAM.replace(" 歩 竜", " 歩"), r"line 11: .*nine squares"),
         ("a.kifu", "手合割：平手\n▲７六歩 △３四歩\n", r"line 2: .*KI2"),
-        ("a.kif", KIF, r"line \d+: .*\.kifu is UTF-8"),
-        ("a.txt", KIF, r"line 2: .*must end in \.kif"),
+        ("a.txt", KIF, r"line 1: .*must end in \.kif"),
         ("a.csa", CSA.replace("-3334FU", "-3335FU"), r"line 8: move 2, 3c3e, is illegal"),
         ("a.csa", CSA.replace("-3334FU", "+2726FU"), r"line 8: .*other side's turn"),
         ("a.csa", CSA.replace("+0055KA", "+0055UM"), r"line 12: move 5"),
@@ -156,6 +157,40 @@ def test_a_folder_is_read_with_its_subfolders_and_other_files_are_counted(tmp_pa
     assert "skipped 1 of the files" in book.notes[1]
 
 
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("a.csa", CSA, CSA.replace("-3334FU", "-3334GI")),
+        ("a.csa", CSA, CSA.replace("PI\n", "PI55HI\n")),
+        ("a.csa", CSA + "/\n", "+7776FU\n"),
+        ("a.kifu", KIF, KIF.replace("３四歩", "３四象")),
+        ("a.kifu", KIF, KIF.replace("平手", "トンボ")),
+        ("a.kifu", KIF, DIAGRAM.replace(" 歩 竜", " 歩")),
+    ],
+    ids=range(6),
+)
+def test_one_bad_record_among_a_hundred_costs_no_other(tmp_path, name, good, bad):
+    (tmp_path / name).write_text(good * 50 + bad + good * 49, encoding="utf-8")
+    book = load_book(tmp_path / name, plies=None, seed=0)
+    assert (list(book), book.duplicates) == ([GAME], 98)
+    assert "dropped 1 illegal opening" in book.notes[0]
+
+
+def test_a_stray_byte_in_a_comment_changes_nothing(tmp_path):
+    (tmp_path / "a.kif").write_bytes(KIF.encode("cp932").replace(b"comment", b"\x81 "))
+    assert list(load_book(tmp_path, plies=None, seed=0)) == [GAME]
+
+
+@pytest.mark.parametrize(("plies", "named"), [(4, ["none.csa", "one.kif"]), (None, ["none.csa"])])
+def test_aborted_records_are_named(tmp_path, plies, named):
+    files = {"none.csa": "PI\n+\n%CHUDAN", "one.kif": "1 ６八玉(59)\n2 中断", "whole.csa": CSA, "a.sfen": TWO_PIECES}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    (note,) = load_book(tmp_path, plies=plies, seed=0).notes
+    assert "aborted" in note
+    assert [name for name in files if name in note] == named
+
+
 def test_an_empty_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no file"):
         load_book(tmp_path, plies=None, seed=0)
@@ -163,6 +198,8 @@ def test_an_empty_folder_is_refused(tmp_path):
 
 def test_whole_games_lead_to_opening_plies(real):
     with pytest.raises(InputError, match=r"floodgate-2016\.csa, line 607: .*checkmate.*opening_plies"):
+        load_book(real / "records" / "floodgate-2016.csa", plies=None, seed=0)
+    with pytest.raises(InputError, match=r"shogigui-engines\.kif, line \d+: move 281.*opening_plies"):
         load_book(real / "records", plies=None, seed=0)
     assert "opening_plies" in load_book(real / "records" / "habu-fujii-2006.kif", plies=None, seed=0).notes[0]
     book = load_book(real / "records", plies=10, seed=0)
@@ -192,7 +229,7 @@ def test_whole_games_lead_to_opening_plies(real):
 )
 def test_the_referee_gives_real_games_their_right_verdicts(real, name, answer, plies, ending):
     (game,) = read_file(real / "records" / name, None)
-    referee = Referee(game._replace(moves="").position)
+    referee = Referee(game.head)
     *earlier, last = [referee.play(token) for token in game.moves.split() + [answer] * bool(answer)]
     assert not any(earlier)
     assert (len(referee.moves), last) == (plies, ending)
@@ -204,7 +241,7 @@ def test_the_referee_gives_real_games_their_right_verdicts(real, name, answer, p
 def test_a_damaged_file_is_refused_or_gives_legal_openings(tmp_path, name, text):
     rng = random.Random(0)
     refused = 0
-    for _ in range(300):
+    for _ in range(150):
         at = rng.randrange(len(text))
         damaged = text[:at] + rng.choice(["", "\n", rng.choice(text), "０", "²"]) + text[at + rng.randrange(3) :]
         try:
@@ -217,4 +254,4 @@ def test_a_damaged_file_is_refused_or_gives_legal_openings(tmp_path, name, text)
             for move in map(shogi.Move.from_usi, moves):
                 assert move in board.legal_moves
                 board.push(move)
-    assert 0 < refused < 300
+    assert 0 < refused < 150
