@@ -256,6 +256,8 @@ class EngineTable(Table):
     """Another engine whose keys this one starts from. `options` and `env` are merged key by key."""
     options: dict[str, OptionValue | Annotated[list[OptionValue], Field(min_length=1)]] = {}
     """USI options. They win over arena's own settings. A list makes a player for each value."""
+    eval: Text | None = None
+    """Its one evaluation, a folder or file, which goes where a snapshot would. `snapshots` wins over it."""
     snapshots: Texts | None = None
     """A path or pattern, or a list of them: a player for each match."""
     snapshot_option: Text | None = None

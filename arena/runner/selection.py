@@ -43,7 +43,7 @@ def _named(players: Sequence[str], known: list[str]) -> list[str]:
 
 
 def _best(folder: Path, top: int, field: list[str]) -> list[str]:
-    """Rank by the series that has rated the most players, so that the games of a `--top` run do not change its choice."""
+    """Rank by the series with the most players, so that a `--top` run at another time keeps its choice on resuming."""
     if not isinstance(top, Integral) or top < 1:
         raise InputError(f"--top: {top!r} does not fit. Give a whole number, 1 or more.")
     no_games = InputError(f"--top: {folder} has no results of these players yet. Run without --top first.")
