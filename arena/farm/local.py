@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -18,6 +19,9 @@ from arena.farm.messages import Answered, Event, Host, Joined, Lost, Reply, Task
 from arena.farm.resources import free_memory_mb, usable_cores
 
 _CLOSE_TIMEOUT_S = 5
+# Pairs of a few milliseconds are gathered for a moment, since waking and committing for each would slow them.
+_GATHERING_DEPTH = 8
+_GATHERING_S = 0.02
 
 
 class LocalFarm:
@@ -30,6 +34,7 @@ class LocalFarm:
         self._numbers = itertools.count()
         self._workers: dict[int, Child] = {}
         self._places: dict[int, int] = {}
+        self._unanswered: dict[int, int] = {}
         self._wanted = 0
         self._usual_ctrl_z: Any = None
         if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
@@ -44,14 +49,20 @@ class LocalFarm:
         while len(self._workers) < slots:
             self._open()
 
+    def reserve(self, memory_mb: float) -> None:
+        """Do nothing: the caller wants only as many slots as fit."""
+
     def dismiss(self, host: str) -> None:
         raise ArenaError(f"the games of {host} were set aside. Play elsewhere, or give `arena hosts --restore`.")
 
     def submit(self, slot: int, task: Task) -> None:
         if slot in self._workers:
             self._workers[slot].send(task)
+            self._unanswered[slot] += 1
 
     def poll(self, timeout_s: float) -> list[Event]:
+        if max(self._unanswered.values(), default=0) >= _GATHERING_DEPTH:
+            time.sleep(_GATHERING_S)
         events = []
         with suppress(queue.Empty):
             events.append(self._events.get(timeout=timeout_s))
@@ -71,7 +82,9 @@ class LocalFarm:
         if isinstance(event, Answered):
             if isinstance(event.reply, Exception):
                 raise event.reply
-            return event.slot in self._workers
+            if event.slot not in self._workers:
+                return False
+            self._unanswered[event.slot] -= 1
         if isinstance(event, Lost) and event.cause:
             if event.slot not in self._workers:
                 return False
@@ -91,13 +104,14 @@ class LocalFarm:
         # Half of the memory stays free for a learner and for the file cache.
         budget_mb = self._free_mb / 2 / max(self._wanted, len(self._cores) // threads)
         worker.send((self._settings, budget_mb, list(cores) if self._settings.pin else None))
+        self._unanswered[slot] = 0
         self._events.put(Joined(slot, self._host))
 
     def _hear(self, slot: int, reply: Reply | None) -> None:
         self._events.put(Lost(slot, "its process ended") if reply is None else Answered(slot, reply))
 
     def _drop(self, slot: int) -> None:
-        del self._places[slot]
+        del self._places[slot], self._unanswered[slot]
         self._workers.pop(slot).end(_CLOSE_TIMEOUT_S)
 
     def _suspend(self, *_: object) -> None:

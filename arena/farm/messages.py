@@ -29,6 +29,8 @@ class Probe(NamedTuple):
 
 
 class Play(NamedTuple):
+    """Play one pair. Each player comes with the limit and the varied options of this pair."""
+
     pair: Pair
     player: Player
     opponent: Player
@@ -58,6 +60,8 @@ class Probed:
 
 
 class Played(NamedTuple):
+    """The games of a pair, and what they cost."""
+
     games: tuple[Game, Game]
     """The player has Black in the first."""
     seconds: float
@@ -67,6 +71,8 @@ class Played(NamedTuple):
     """The players whose engines the slot now holds."""
     replays: tuple[str, ...] = ()
     """Why earlier attempts at this pair were thrown away."""
+    spare_slots: float = 0
+    """How many more games the host's idle cores could lately have played."""
 
 
 class Unplayable(NamedTuple):
@@ -86,20 +92,26 @@ class UnplayableError(Exception):
 
 
 class Overloaded(NamedTuple):
-    """Every attempt at a pair was spoilt by stalls of the host."""
+    """The host did not give the engines their time, so the pair is void. The dispatcher issues it again."""
 
     cause: str
+    denied_share: float = 0
+    """The part of the CPU time that the worse-hit engine asked for and did not get; 0 for a passing stall."""
 
 
 Reply = Probed | Played | Unplayable | Overloaded
 
 
 class Host(NamedTuple):
+    """A machine that has slots. Its clocks are `time_scale` times as long as the limits say."""
+
     name: str
     time_scale: float = 1
 
 
 class Joined(NamedTuple):
+    """A slot has opened."""
+
     slot: int
     """Never used again for another slot."""
     host: Host
@@ -130,8 +142,13 @@ Event = Joined | Answered | Lost | Notice
 
 
 class Farm(Protocol):
+    """A supply of slots, on this machine or on many."""
+
     def want(self, slots: int) -> None:
         """Say how many slots could be kept busy. A farm opens none before this, and replaces those that it loses."""
+
+    def reserve(self, memory_mb: float) -> None:
+        """Say how much memory one slot was measured to need. It holds for the slots that open from now on."""
 
     def dismiss(self, host: str) -> None:
         """Say that a host will get no tasks, so that slots open elsewhere. Raises ArenaError if none can."""
