@@ -38,11 +38,23 @@ def find_snapshots(patterns: Sequence[str], folder: Path) -> list[dict[str, Path
         if len(matches) > MAX_SNAPSHOTS:
             raise ValueError(f"{root / rest} matches more than {MAX_SNAPSHOTS:,} snapshots. Narrow the pattern")
         paths = [root / match for match in matches if not any(map(unfinished, Path(match).parts))]
-        # A learner leaves logs beside its snapshot folders.
-        paths = [path for path in paths if path.is_dir()] or [path for path in paths if path.suffix != ".log"]
-        named = {"/".join(path.relative_to(base).parts[:name_end]): path for path in paths}
+        named = {"/".join(path.relative_to(base).parts[:name_end]): path for path in _of_one_kind(paths, root)}
+        if broken := [path for path in named.values() if re.search("[\r\n]", str(path))]:
+            raise ValueError(f"{str(broken[0])!r} has a line end in its name, which no engine can be sent. Rename it")
         found.append({name: named[name] for name in sorted(named, key=natural_key)})
     return found
+
+
+def _of_one_kind(paths: list[Path], root: Path) -> list[Path]:
+    """Return the folders or the files, whichever make the longer numbered series. Learners leave logs of both kinds."""
+
+    def longest_series(kind: list[Path]) -> tuple[int, bool]:
+        shapes = Counter(re.sub("[0-9]+", "0", str(path.relative_to(root))) for path in kind)
+        return max((count for shape, count in shapes.items() if "0" in shape), default=0), bool(kind)
+
+    folders = [path for path in paths if path.is_dir()]
+    files = [path for path in paths if not path.is_dir() and path.suffix != ".log"]
+    return max(folders, files, key=longest_series)
 
 
 def _split(pattern: str, folder: Path) -> tuple[Path, str, tuple[str, ...]]:
@@ -56,3 +68,30 @@ def _split(pattern: str, folder: Path) -> tuple[Path, str, tuple[str, ...]]:
         return path.parent, glob.escape(path.name), ()
     root = absolute(str(Path(*parts[: wild[0]])), folder)
     return root, "/".join(parts[wild[0] :]), parts[wild[-1] + 1 :]
+
+
+def is_final(name: str) -> bool:
+    """Whether a snapshot's name marks the end of training. `final/ema` does, but `final/3` is of a run of that name."""
+    return bool(re.search(r"(^|/)final(\.\w+|/\D+)?$", name))
+
+
+class Thinning:
+    """Chooses every Nth snapshot of a training run, and `final`. Deleting one does not change which others it takes."""
+
+    def __init__(self, every: int) -> None:
+        self._every = every
+        self.places: dict[str, int] = {}
+        """By name, for every snapshot that this command has seen or an earlier one has played."""
+
+    def number(self, names: Sequence[str]) -> list[int]:
+        """Return the places of snapshots that are listed in training order. A new one follows the one before it."""
+        deleted = sorted(self.places.keys() - set(names), key=natural_key, reverse=True)
+        place = -1
+        for name in names:
+            while deleted and natural_key(deleted[-1]) < natural_key(name):
+                place = self.places[deleted.pop()]
+            place = self.places.setdefault(name, place + 1)
+        return [self.places[name] for name in names]
+
+    def takes(self, name: str) -> bool:
+        return is_final(name) or self.places[name] % self._every == 0

@@ -11,14 +11,22 @@ from arena.shogi.declaration import DeclarationRule
 
 BUNDLED_ENGINE = "arena-engine"
 """The command that stands for the bundled engine, run by the Python of whichever host plays."""
-SNAPSHOT_OPTIONS = ("EvalDir", "Eval_Dir", "EvalFile", "DNN_Model")
+SNAPSHOT, OUT = "{snapshot}", "{out}"
+"""The placeholders of `command` and `prepare`."""
+MODEL_OPTIONS = ("DNN_Model", "DNN_Model1")
+FILE_OPTIONS = (*MODEL_OPTIONS, "EvalFile")
+FOLDER_OPTIONS = ("EvalDir", "Eval_Dir")
+SNAPSHOT_OPTIONS = (*FOLDER_OPTIONS, *FILE_OPTIONS)
+"""The options by which known engines take their evaluation."""
 PATH_OPTIONS = (*SNAPSHOT_OPTIONS, "BookDir")
-THREAD_OPTIONS = ("Threads", "Thread", "UCT_Threads")
+THREAD_OPTIONS = ("Threads", "Thread", "UCT_Threads", "UCT_Threads1", "NumSearchThreads")
 HASH_OPTIONS = ("USI_Hash", "Hash")
 
 
 @dataclass(frozen=True)
 class Player:
+    """One engine with one evaluation and one set of options. The check fills in its last fields."""
+
     name: str
     command: tuple[str, ...]
     """The program's absolute path (or BUNDLED_ENGINE), and its arguments."""
@@ -26,11 +34,21 @@ class Player:
     engine: str = ""
     """The name of its table in engines.toml."""
     options: dict[str, str] = field(default_factory=dict)
-    """The user's own options. Known path options are absolute, except DNN_Model."""
+    """The user's own options. Known path options are absolute, except the models'."""
     varied: dict[str, str] = field(default_factory=dict)
     """Options of a sweep or a tune, which win over `options`. Players that differ only here may share a process."""
+    switchable: tuple[str, ...] = ()
+    """The varied options that a running engine was seen to take up. Any other needs a new process for each value."""
+    swept: dict[str, str] = field(default_factory=dict)
+    """In a sweep, its values as its name shows them. Numbers are also in `varied`, and text in `options`."""
     snapshot: str | None = None
-    """An absolute path. The snapshots of one engine are one training run."""
+    """The absolute path of its evaluation, from `snapshots` or `eval`."""
+    place: int | None = None
+    """Its snapshot's place in the training run that its engine's patterns find, if it is of one."""
+    prepare: tuple[str, ...] = ()
+    """The command that converts its snapshot."""
+    checkpoint: str | None = None
+    """What `snapshot` was converted from, once that is done."""
     pattern: int = 0
     """Which of its engine's patterns found it."""
     snapshot_option: str | None = None
@@ -48,9 +66,15 @@ class Player:
     writes: tuple[str, ...] = ()
     """Absolute paths that the user says are part of it, and that are not."""
     contents: tuple[Content, ...] = ()
-    """The program, the files that its arguments and options name, and its snapshot."""
+    """The files that are part of it, whether named or observed."""
     fingerprint: str = ""
     """Equal for two players only when they are the same in all but name, limit and where their files lie."""
+    signature: dict[str, str] = field(default_factory=dict)
+    """Its `id name`, and digests of those fixed searches that two of its processes made alike."""
+    program: str = ""
+    """Equal for players that differ only in options and in evaluations of one size."""
+    nps: float = 0
+    """Its nodes a second on one thread under `go nodes`, or 0 when it does not take that."""
 
 
 @dataclass(frozen=True)
