@@ -32,8 +32,13 @@ class KnownEngine:
 
     swaps_clocks: bool = False
     """It reads btime and binc as White's."""
-    unusable_limits: str = ""
-    """The letters of the time tokens that it ignores or aborts on."""
+    takes_usi_hash: bool = False
+    """It takes USI_Hash without advertising it."""
+    ignores_depth: bool = False
+    idle_new_game: bool = False
+    """`usinewgame` does no work, so nothing need be waited for after it."""
+    options_at_go: bool = False
+    """MaxMovesToDraw and EnteringKingRule take effect without `isready`."""
 
 
 _YANEURAOU = KnownEngine(
@@ -43,11 +48,18 @@ _YANEURAOU = KnownEngine(
     evaluation_settings=("eval_options.txt",),
     own_files=("engine_options.txt", "engine_option_profile.txt", "startup.txt"),
     answers_getoption=True,
+    idle_new_game=True,
+    options_at_go=True,
 )
-_FUKAURAOU = replace(
-    _YANEURAOU, id_pattern="FukauraOu", marks=("EvalDir", "DNN_Model"), evaluation_files=(), model_cache=".serialized"
+_FUKAURAOU = KnownEngine(
+    "FukauraOu",
+    marks=("EvalDir", "DNN_Model"),
+    evaluation_settings=_YANEURAOU.evaluation_settings,
+    model_cache=".serialized",
+    own_files=_YANEURAOU.own_files,
+    answers_getoption=True,
 )
-_FAIRY_STOCKFISH = KnownEngine("Fairy-Stockfish", fallback_line="classical evaluation enabled", unusable_limits="r")
+_FAIRY_STOCKFISH = KnownEngine("Fairy-Stockfish", fallback_line="classical evaluation enabled")
 
 KNOWN_ENGINES = (
     _FUKAURAOU,
@@ -58,15 +70,12 @@ KNOWN_ENGINES = (
         marks=("DNN_Model", "DNN_Batch_Size", "UCT_Threads"),
         model_settings=(".ini", ".calibcache"),
         model_cache=".serialized",
-        unusable_limits="dr",
+        ignores_depth=True,
     ),
     replace(_FAIRY_STOCKFISH, id_pattern=r"Fairy-Stockfish (10\.4|11|11\.1|11\.2)( |$)", swaps_clocks=True),
     _FAIRY_STOCKFISH,
     KnownEngine("Apery", evaluation_files=("KPP.bin", "KKP.bin"), needs_evaluation=True),
-    KnownEngine("Gikou", own_files=("params.bin", "progress.bin", "probability.bin")),
-    KnownEngine("nshogi", unusable_limits="ndr"),
-    KnownEngine("gpsshogi", unusable_limits="ndir"),
-    KnownEngine("arena-engine", unusable_limits="r"),
+    KnownEngine("Gikou", own_files=("params.bin", "progress.bin", "probability.bin"), takes_usi_hash=True),
 )
 """The first row that fits counts."""
 UNKNOWN = KnownEngine()
