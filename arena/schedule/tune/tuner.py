@@ -1,0 +1,242 @@
+"""The schedule of a tune: pairs that try values, and then fresh pairs of the tuned values against the start."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Literal, TypedDict
+
+import numpy as np
+
+from arena.config.tune import Parameter
+from arena.records import Override, Pair, PairResult
+from arena.schedule.order import InOrder
+from arena.schedule.protocol import Entrant
+from arena.schedule.tune.model import Indices, Model
+
+CONFIRMATION_SHARE = 0.2
+MAX_CONFIRMATION_PAIRS = 10_000
+REFIT_GROWTH = 0.05
+"""The model is fitted again when the pairs have grown by this share."""
+MAX_BATCH = 20_000
+"""The most pairs times options that are counted at once, which bounds the longest pause."""
+NEGLIGIBLE = 0.3
+"""Options without a visible effect keep their starts while that gives up less than this many standard errors."""
+VISIBLE = 6
+"""An effect of this many standard errors is nearly always seen."""
+PATH_POINTS = 40
+
+
+class OptionVerdict(TypedDict):
+    """What a tune found about one option."""
+
+    start: float
+    min: float
+    max: float
+    low: float
+    high: float
+    """The 95% interval of its best value."""
+    gain: float
+    """The Elo that the model expects from its change."""
+    matters: bool
+    """Whether the games showed that it has an effect."""
+    path: list[float]
+    path_low: list[float]
+    path_high: list[float]
+    """Its best value and that value's interval, after each of the verdict's `path_games`."""
+
+
+class TuneVerdict(TypedDict):
+    """Where a tune stands."""
+
+    phase: Literal["search", "confirmation", "done"]
+    player: str
+    baseline: str
+    values: dict[str, float]
+    options: dict[str, OptionVerdict]
+    path_games: list[int]
+    visible_elo: float
+    """An option whose effect is smaller than this may seem to have none."""
+    search_games: int
+    confirmation_games: int
+
+
+def split_budget(games: int) -> tuple[int, int]:
+    """Return the pairs of the search and of the confirmation.
+
+    >>> split_budget(2000), split_budget(1_000_000)
+    ((800, 200), (490000, 10000))
+    """
+    pairs = (games + 1) // 2
+    confirmation = min(math.ceil(pairs * CONFIRMATION_SHARE), MAX_CONFIRMATION_PAIRS)
+    return max(1, pairs - confirmation), confirmation
+
+
+class Tuner:
+    """Tunes the options of `player`, a copy of `baseline`, within a budget of games.
+
+    A pair takes its values from the latest fit, however many others are still being played. Results count in the
+    order of issue, so the same results give the same answer, with or without a stop in between.
+    """
+
+    def __init__(
+        self, parameters: Sequence[Parameter], player: str, baseline: str, *, games: int, book_size: int, seed: int = 0
+    ) -> None:
+        self._parameters = parameters
+        self._names = [parameter.name for parameter in parameters]
+        self._players = player, baseline
+        self._book_size = book_size
+        self._seed = seed
+        self._search_pairs, self._confirmation_pairs = split_budget(games)
+        self._model = Model(parameters)
+        self._settings = np.empty(self._model.levels.shape, object)
+        for row, (parameter, levels) in enumerate(zip(parameters, self._model.levels, strict=True)):
+            for level, number in enumerate(levels):
+                self._settings[row, level] = parameter.name, str(parameter.value(number))
+        self._results = InOrder[PairResult]()
+        self._batch: list[PairResult] = []
+        self._next_fit = 0
+        self._path: list[tuple[int, Indices]] = []
+        self._confirmed: dict[tuple[Override, Override], set[int]] = {}
+        self._confirmation: tuple[Override, Override] | None = None
+        """The tuned values and the start, once the search is over."""
+        self._next_search = self._next_confirmation = 0
+        self._withdrawn = False
+        self._note_fit()
+
+    def restore(self, results: Iterable[PairResult]) -> None:
+        for result in results:
+            self.record(result)
+
+    def next_pair(self, loaded: Collection[str] = ()) -> Pair | None:
+        if self.finished:
+            return None
+        if self._confirmation:
+            played = self._confirmed[self._confirmation]
+            number = _first_free(self._next_confirmation, played)
+            if number >= self._confirmation_pairs:
+                return None
+            self._next_confirmation = number + 1
+            # From the far end of the book, which the search reaches last.
+            return Pair(*self._players, number, (-1 - number) % self._book_size, True, self._confirmation)
+        number = _first_free(self._next_search, self._results)
+        if number >= self._search_pairs:
+            return None
+        self._next_search = number + 1
+        first, second = self._model.propose(np.random.default_rng([self._seed, number]))
+        overrides = self._override(first), self._override(second)
+        return Pair(*self._players, number, number % self._book_size, False, overrides)
+
+    def record(self, result: PairResult) -> None:
+        pair = result.pair
+        if pair[:2] != self._players:
+            return
+        if pair.confirmation:
+            if pair.round < self._confirmation_pairs:
+                self._confirmed.setdefault(pair.overrides, set()).add(pair.round)
+        elif pair.round < self._search_pairs:
+            self._results.put(pair.round, result)
+            for ready in self._results.ready():
+                self._count(ready)
+
+    def add(self, entrant: Entrant) -> None:
+        """A tune has its two players from the start."""
+
+    def remove(self, name: str) -> None:
+        self._withdrawn |= name in self._players
+
+    @property
+    def finished(self) -> bool:
+        return self.pairs_left() == 0
+
+    def pairings(self) -> list[tuple[str, str]]:
+        return []
+
+    def pairs_left(self) -> int:
+        if self._withdrawn:
+            return 0
+        if not self._confirmation:
+            return self._search_pairs - self._results.position - len(self._results) + self._confirmation_pairs
+        tuned, start = self._confirmation
+        return 0 if tuned == start else self._confirmation_pairs - len(self._confirmed[self._confirmation])
+
+    def verdict(self) -> TuneVerdict:
+        model = self._model
+        chosen = self._chosen()
+        # Fits are frequent at first, so they are thinned to even steps.
+        counts = [pairs for pairs, _ in self._path]
+        shown = [self._path[at] for at in np.unique(np.searchsorted(counts, np.linspace(0, counts[-1], PATH_POINTS)))]
+        paths = np.stack([levels for _, levels in shown], axis=2)
+        options: dict[str, OptionVerdict] = {}
+        for row, parameter in enumerate(self._parameters):
+            best, low, high = ([*map(parameter.value, path)] for path in model.levels[row, paths[:, row]].tolist())
+            options[parameter.name] = {
+                "start": parameter.value(parameter.start),
+                "min": parameter.value(parameter.low),
+                "max": parameter.value(parameter.high),
+                "low": low[-1],
+                "high": high[-1],
+                "gain": round(float(model.fit.elo[row, chosen[row]]), 2),
+                "matters": bool(model.fit.matters[row]),
+                "path": best,
+                "path_low": low,
+                "path_high": high,
+            }
+        done = self.finished and not self._withdrawn
+        return {
+            "phase": "search" if not self._confirmation else "done" if done else "confirmation",
+            "player": self._players[0],
+            "baseline": self._players[1],
+            "values": {name: option["path"][-1] for name, option in options.items()},
+            "options": options,
+            "path_games": [2 * pairs for pairs, _ in shown],
+            "visible_elo": round(VISIBLE * model.fit.error, 1),
+            "search_games": 2 * (self._results.position + len(self._results)),
+            "confirmation_games": 2 * len(self._confirmed[self._confirmation]) if self._confirmation else 0,
+        }
+
+    def _count(self, result: PairResult) -> None:
+        self._batch.append(result)
+        counted = self._results.position
+        is_last = counted == self._search_pairs
+        fits = is_last or counted >= self._next_fit
+        if fits or len(self._batch) * len(self._names) >= MAX_BATCH:
+            batch, self._batch = self._batch, []
+            values = np.array([list(self._values_in(result.pair)) for result in batch], float)
+            scores = np.array([sum(result.points) / 4 for result in batch])
+            self._model.add(values, scores, np.array([sum(result.fresh) / 2 for result in batch]))
+        if fits:
+            self._model.refit()
+            self._note_fit()
+        if is_last:
+            self._confirmation = self._override(self._chosen()), self._override(self._model.start)
+            self._confirmed.setdefault(self._confirmation, set())
+
+    def _values_in(self, pair: Pair) -> Iterator[list[str]]:
+        for override in pair.overrides:
+            yield list(map(dict(override.options).__getitem__, self._names))
+
+    def _note_fit(self) -> None:
+        """Add the latest fit to the path, and set the time of the next."""
+        pairs, chosen = self._model.pairs, self._chosen()
+        cumulative = self._model.fit.peak.cumsum(1)
+        low, high = (cumulative < 0.025).sum(1), (cumulative < 0.975).sum(1)
+        self._path.append((pairs, np.array([chosen, np.minimum(low, chosen), np.maximum(high, chosen)])))
+        self._next_fit = pairs + max(4, len(self._names) // 2, int(pairs * REFIT_GROWTH))
+
+    def _chosen(self) -> Indices:
+        """Return each option's best level, or its start where the change is not worth making."""
+        fit = self._model.fit
+        gains = np.where(fit.matters, np.inf, fit.elo.max(1))
+        order = gains.argsort()
+        kept = order[gains[order].cumsum() <= NEGLIGIBLE * fit.error] if self._model.pairs else order
+        chosen: Indices = fit.elo.argmax(1)
+        chosen[kept] = self._model.start[kept]
+        return chosen
+
+    def _override(self, levels: Indices) -> Override:
+        return Override(options=tuple(self._settings[np.arange(len(levels)), levels]))
+
+
+def _first_free(number: int, taken: set[int] | InOrder[PairResult]) -> int:
+    while number in taken:
+        number += 1
+    return number
