@@ -11,7 +11,7 @@ MAX_BYTES = 256 * 2**20
 EXAMPLE = "1012 - 67 - 1161(46.57% R-23.86)"
 
 
-def read_file(path: Path | None, encoding: str, *, required: bool = True) -> tuple[list[Result], list[str]]:
+def read_file(path: Path | None, encoding: str, *, required: bool, subtotals: bool) -> tuple[list[Result], list[str]]:
     """Return the results in a file, or in standard input for None, and warnings about what was passed over.
 
     Unless results are `required`, a terminal is not read and a text may hold none.
@@ -21,7 +21,7 @@ def read_file(path: Path | None, encoding: str, *, required: bool = True) -> tup
     name = path or "standard input"
     text = _read_text(path, encoding)
     try:
-        reading = read_results(text)
+        reading = read_results(text, subtotals=subtotals)
     except InputError as error:
         raise InputError(f"{name}, {error}") from None
     warnings = []
@@ -35,8 +35,18 @@ def read_file(path: Path | None, encoding: str, *, required: bool = True) -> tup
             f"{name}, line {listed(lines)}: three numbers were passed over, as they may be a date or a code."
             " To count them, put them on a line of their own, with spaces and in this order: `wins - draws - losses`."
         )
-    if reading.subtotals:
-        warnings.append(f"{name}: {reading.subtotals:,} running totals and parts by colour were passed over.")
+    if lines := reading.misfit_lines:
+        warnings.append(
+            f"{name}, line {listed(lines)}: the counts fit the score, total or pair counts beside them in no order."
+            " They were read as they stand, and three numbers as `wins - draws - losses`. Check that this is right."
+        )
+    if lines := reading.subtotal_lines:
+        warnings.append(
+            f"{name}, line {listed(lines)}: passed over as running totals or parts by colour of another result."
+            " If they are separate matches, pass --subtotals."
+        )
+    if not reading.results and "POINTS" in text and "PLAYED" in text:
+        warnings.append("An Ordo table gives wins and losses only with its columns W, D and L. Add them with its -U.")
     if required and not reading.results:
         raise InputError("\n".join([f"{name} holds no result such as `{EXAMPLE}`.", *warnings]))
     return reading.results, warnings

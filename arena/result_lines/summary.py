@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TextIO
 
-from arena import tables as data
+from arena import tables
 from arena.errors import InputError
-from arena.stats.elo import Comparison, Estimate, estimate_from_counts
+from arena.stats.elo import Comparison, Estimate
 from arena.stats.reading import Result
-from arena.stats.unpaired import GamesNeeded, compare_all, games_needed
+from arena.stats.unpaired import GamesNeeded, compare_all, estimate_result, games_needed
 from arena.tables import Rows
 
 HANDFUL = 10
@@ -18,6 +18,8 @@ MAX_COMPARED = 3000
 
 @dataclass(frozen=True)
 class Summary:
+    """What `arena stats` says of the results that it found."""
+
     found: Sequence[Result]
     compare: bool | None = None
     """None compares a handful of results, and no more."""
@@ -36,7 +38,7 @@ class Summary:
         return len(self.found) <= HANDFUL if self.compare is None else self.compare
 
     def estimates(self) -> Iterator[tuple[Result, Estimate]]:
-        return ((result, estimate_from_counts(result.wins, result.losses)) for result in self.found)
+        return ((result, estimate_result(result)) for result in self.found)
 
     def comparisons(self) -> Iterator[tuple[int, int, Comparison]]:
         return compare_all(self.found if self.compares else ())
@@ -52,8 +54,8 @@ class Summary:
     def tables(self) -> dict[str, Rows]:
         return {
             "results": Rows(
-                (*Result._fields, "elo", "elo_low", "elo_high", "los"),
-                (result + estimate for result, estimate in self.estimates()),
+                (*Result._fields[:-1], "elo", "elo_low", "elo_high", "los", "pairs"),
+                ((*result[:-1], *estimate, result.pairs or None) for result, estimate in self.estimates()),
             ),
             "comparisons": Rows(
                 ("first", "second", "elo_difference", "difference_low", "difference_high", "p_value"),
@@ -64,7 +66,7 @@ class Summary:
 
 
 def write_json(summary: Summary, out: TextIO) -> None:
-    out.writelines(data.json_pieces(summary.tables()))
+    out.writelines(tables.json_pieces(summary.tables()))
 
 
 def write_csv(summary: Summary, out: TextIO) -> None:
@@ -72,4 +74,4 @@ def write_csv(summary: Summary, out: TextIO) -> None:
     if summary.compare and summary.games_for:
         raise InputError("A CSV file holds one table. Give --compare or --games-for, or use --format json for both.")
     name = "comparisons" if summary.compare else "games_needed" if summary.games_for else "results"
-    data.write_csv(summary.tables()[name], out)
+    tables.write_csv(summary.tables()[name], out)

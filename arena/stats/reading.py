@@ -1,6 +1,6 @@
-"""Finds results such as `1012 - 67 - 1161(46.57% R-23.86)` in any text."""
+"""Finds match results, such as `1012 - 67 - 1161(46.57% R-23.86)` or `56勝40敗4分`, in any text."""
 
-import io
+import heapq
 import operator
 import re
 from collections.abc import Iterator
@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from arena.errors import InputError
+from arena.stats.result_forms import FORMS, PAIR_COUNTS, Found
+from arena.stats.tally import DRAW, LOSS, WIN, Tally
 
 MAX_RESULTS = 1_000_000
 LABEL_LENGTH = 80
-_FEWEST_TOTALS = 3
-_LONGEST_NAMES = 500
-_ROUNDING = 0.051
+_PAIR_COUNTS_WITHIN = 200
+_HEADING_WITHIN = 1000
 
 # Blogs turn hyphens into dashes, and Japanese text has full-width forms of everything.
 _PLAIN = str.maketrans(
@@ -21,141 +22,152 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("‐‑‒–—―−ー", "-")
     | dict.fromkeys("\t\xa0\u2009\u202f\u3000", " ")
 )
-# Every repeat is bounded, so that the time is linear whatever the text.
-_DASH = r" {0,20}+(?:-|&#8211;|&ndash;) {0,20}+"
-_COUNT = r"(?:(?<![A-Za-z])[1-9]\d{0,2}(?:,\d{3}){1,2}|[1-9]\d{0,8}|0)(?!\d)"
-_TRIPLE = re.compile(
-    rf"(?<!\d)(?P<wins>{_COUNT}){_DASH}(?P<draws>{_COUNT}){_DASH}(?P<losses>{_COUNT})(?!{_DASH}\d)"
-    r"(?: {0,20}+\[(?P<ratio>[01]\.\d{3})\]"
-    r"| {0,20}+\( {0,20}+(?P<percent>\d{1,3}(?:\.\d{1,20})?) ?% {0,20}+(?:\)|(?P<rating>R)[^()]{0,60}+\)?))?",
-    re.ASCII,
-)
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
+_VERSUS = re.compile(r" vs\.? ")
 _BY_COLOUR = re.compile(r"(?:Black vs White|White vs Black| playing Black| playing White)$")
-_SETTINGS = re.compile(r"[Tt]\d+ ?, ?[A-Za-z]\d[\w./]* ?, *$", re.ASCII)
-_BETWEEN_COUNTS = re.compile(r"(?:[\s,;|]|vs\.?|and)*+")
-_YEAR, _MONTH, _DAY = r"(?:19|20)?\d\d", r"(?:1[0-2]|[1-9])", r"(?:3[01]|[12]\d|[1-9])"
-_DATE_OR_PHONE = re.compile(
-    rf"{_YEAR}-{_MONTH}-{_DAY}|(?:{_DAY}-{_MONTH}|{_MONTH}-{_DAY})-{_YEAR}|\d{{3}}-\d{{3}}-\d{{4}}"
-    rf"|20\d\d - {_MONTH} - {_DAY}"
-)
+_BY_SIDE = re.compile(r"[先後]手番?[でのは時]{0,2}[:：]?$")
+_NUMBER = re.compile(r"((?<![A-Za-z\d])\d+)")
+_TIMESTAMP = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?")
 
 
 class Result(NamedTuple):
+    """One match's counts, from the first-named side."""
+
     wins: int
     draws: int
     losses: int
     line_number: int = 0
     label: str = ""
-    """The words before the counts, led by the line above when that reads "A vs B"."""
+    """The words before the counts, led by a line above when that reads "A vs B"."""
+    pairs: tuple[int, ...] = ()
+    """The pairs in which the player took 0, 1, 2, 3 and 4 half points, if the text gives them."""
+
+    def tally(self) -> Tally | None:
+        """Return the games pair by pair, or None without pair counts that agree with them. Colours are unknown."""
+        if not self.pairs:
+            return None
+        lost, behind, level, ahead, won = self.pairs
+        split = self.wins - 2 * won - ahead
+        if not 0 <= split <= level or self[1:3] != (behind + ahead + 2 * (level - split), 2 * lost + behind + split):
+            return None
+        tally = Tally()
+        kinds = [(LOSS, LOSS), (LOSS, DRAW), (WIN, LOSS), (DRAW, DRAW), (WIN, DRAW), (WIN, WIN)]
+        for points, count in zip(kinds, (lost, behind, split, level - split, ahead, won), strict=True):
+            tally.add(points, count=count)
+        return tally
 
 
 @dataclass(slots=True)
 class Reading:
+    """The results of a text, and what else a reader should know of it."""
+
     results: list[Result] = field(default_factory=list)
     doubtful_lines: list[int] = field(default_factory=list)
     """Lines with three numbers joined by dashes that were not taken for a result."""
-    subtotals: int = 0
-    """Results that were left out, since another holds their games: running totals, and a match's part by colour."""
+    misfit_lines: list[int] = field(default_factory=list)
+    """Lines whose counts agree in no order with the score, total or pair counts beside them."""
+    subtotal_lines: list[int] = field(default_factory=list)
+    """The line of each result left out since another holds its games: running totals, and a match's part by colour."""
+
+    @property
+    def subtotals(self) -> int:
+        return len(self.subtotal_lines)
 
 
-def read_results(text: str) -> Reading:
-    """Return the wins - draws - losses in `text`. Figures come from the counts, not the percentage or R beside them.
+def read_results(text: str, *, subtotals: bool = False) -> Reading:
+    """Return the wins, draws and losses in `text`. Figures come from the counts; a score only settles their order.
 
-    Counts are a result when a score follows, when `T1,b1000,` comes before, or when the line holds only counts.
+    Running totals and parts by colour are left out unless `subtotals`.
 
     >>> read_results("On 2017-5-6, elmo scored 1012 – 67 – 1161(46.57% R-23.86).").results[0][:3]
     (1012, 67, 1161)
     """
     reading = Reading()
-    heading = ""
-    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        before = len(reading.results)
-        for result in _results_in(line, number, heading):
-            if result and _BY_COLOUR.search(result.label) and reading.results and " vs " in reading.results[-1].label:
-                reading.subtotals += 1
-            elif result:
-                reading.results.append(result)
-                if len(reading.results) > MAX_RESULTS:
-                    raise InputError(f"line {number}: more than {MAX_RESULTS:,} results. Split the text.")
-            elif reading.doubtful_lines[-1:] != [number]:
-                reading.doubtful_lines.append(number)
-        is_heading = " vs " in line and len(line) <= LABEL_LENGTH and len(reading.results) == before
-        heading = line if is_heading else ""
-    running = set(_running_totals(reading.results))
+    text = _COLOUR_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    plain = text.translate(_PLAIN)
+    number, start, end, result_end = 1, 0, 0, 0
+    for found in heapq.merge(*(form(plain) for form in FORMS), key=operator.attrgetter("start")):
+        if found.start < end:
+            continue
+        number += plain.count("\n", start, found.start)
+        label_start = max(end, found.start - LABEL_LENGTH)
+        start, end = found.start, found.end
+        if found.state == "doubtful":
+            _note(reading.doubtful_lines, number)
+            continue
+        result = Result(*found.counts, number, _label(text, found, label_start, result_end))
+        result_end = end
+        if (pairs := PAIR_COUNTS.search(plain, end, end + _PAIR_COUNTS_WITHIN)) and _is_next(plain, end, pairs.start()):
+            result = result._replace(pairs=tuple(map(int, pairs.groups())))
+        if found.state == "misfit" or (result.pairs and not result.tally()):
+            _note(reading.misfit_lines, number)
+            result = result._replace(pairs=())
+        if not subtotals and reading.results and _is_part_of(result, reading.results[-1]):
+            reading.subtotal_lines.append(number)
+        else:
+            reading.results.append(result)
+        if len(reading.results) > MAX_RESULTS:
+            raise InputError(f"line {number}: more than {MAX_RESULTS:,} results. Split the text.")
+    running = set() if subtotals else set(_running_totals(reading.results))
+    reading.subtotal_lines = sorted(reading.subtotal_lines + [reading.results[place].line_number for place in running])
     reading.results = [result for place, result in enumerate(reading.results) if place not in running]
-    reading.subtotals += len(running)
     return reading
 
 
+def _note(lines: list[int], number: int) -> None:
+    if lines[-1:] != [number]:
+        lines.append(number)
+
+
+def _is_next(text: str, end: int, start: int) -> bool:
+    """Return whether pair counts at `start` belong to the result that ends at `end`: no other stands between them."""
+    between = text[end:start]
+    return between.count("\n") <= 2 and not any(next(form(between), None) for form in FORMS)
+
+
+def _label(text: str, found: Found, start: int, result_end: int) -> str:
+    label = text[start : found.start].rpartition("\n")[2] if found.name is None else found.name
+    if not _VERSUS.search(label):
+        # The first piece is the rest of an earlier result's line, or of one too far above.
+        reach = max(result_end, found.start - _HEADING_WITHIN)
+        above = text[reach : found.start].split("\n")[bool(reach) : -1][-found.heading_lines :]
+        heading = next(filter(_VERSUS.search, reversed(above)), "")
+        label = f"{heading[:LABEL_LENGTH]} {label}"
+    return " ".join(word for word in label.split() if word.isprintable()).strip(" ,:|")
+
+
+def _is_part_of(result: Result, whole: Result) -> bool:
+    """Recognise the lines by colour that follow a match's result."""
+    if _BY_COLOUR.search(result.label):
+        return " vs " in whole.label
+    by_side = _BY_SIDE.search(result.label) and not _BY_SIDE.search(whole.label)
+    return bool(by_side) and all(map(operator.le, result[:3], whole[:3]))
+
+
 def _running_totals(results: list[Result]) -> Iterator[int]:
-    """Yield the places of all but the last line of each match that was reported every so many games.
+    """Yield the places of all but the last line of each match that was reported as it went on.
 
-    Such lines have one label, and s, 2s, 3s, ... games. Up to s more may come in a last one, which may be a repeat.
+    Such lines have one label, apart from the time and the number of games, and no count ever falls. Among many
+    separate matches a few line up so by chance. So uneven steps count only if most lines that share a label do.
     """
-    matches: dict[str, list[int]] = {}
+    by_label: dict[str, list[list[int]]] = {}
     for place, result in enumerate(results):
-        if not result.label:
-            continue
-        if places := matches.get(result.label):
-            step, last = sum(results[places[0]][:3]), results[places[-1]]
-            grown = sum(result[:3]) - sum(last[:3])
-            established = len(places) >= _FEWEST_TOTALS
-            fits = 0 < grown == step or (established and grown < step)
-            if fits and all(map(operator.ge, result[:3], last[:3])):
-                places.append(place)
-                if established:
-                    yield places[-2]
-                elif len(places) == _FEWEST_TOTALS:
-                    yield from places[:-1]
-                continue
-        matches[result.label] = [place]
-
-
-def _results_in(line: str, number: int, heading: str) -> Iterator[Result | None]:
-    """Yield a line's results, and None for each triple that is not one."""
-    plain = line if line.isascii() and "\t" not in line else line.translate(_PLAIN)
-    only_counts = None
-    end = 0
-    for match in _TRIPLE.finditer(plain):
-        lead = slice(max(end, match.start() - LABEL_LENGTH), match.start())
-        end = match.end()
-        wins, draws, losses = _counts(match)
-        if match["rating"] or _SETTINGS.search(plain[lead]):
-            taken = True
-        elif _has_draws_last(match, (wins, draws, losses)):
-            taken, draws, losses = True, losses, draws
-        elif _DATE_OR_PHONE.fullmatch(plain[match.start() : match.end("losses")]):
-            taken = _misfit(wins, losses, match["percent"]) < 0.1
+        games = str(sum(result[:3]))
+        words = _NUMBER.split(_TIMESTAMP.sub("", result.label))
+        chains = by_label.setdefault("".join(word for word in words if word != games), [])
+        if chains and all(map(operator.ge, result[:3], results[chains[-1][-1]][:3])):
+            chains[-1].append(place)
         else:
-            if only_counts is None:
-                only_counts = bool(_BETWEEN_COUNTS.fullmatch(_TRIPLE.sub("", plain)))
-            taken = only_counts or bool(match["percent"])
-        label = line[lead] if " vs " in line[lead] else f"{heading} {line[lead]}"
-        yield Result(wins, draws, losses, number, _label(label)) if taken else None
-
-
-def _has_draws_last(match: re.Match[str], counts: tuple[int, int, int]) -> bool:
-    """Recognise cshogi.cli's `A vs B: 12-8-3 (58.7%)` and cutechess's `[0.587]`, by a score that fits that order."""
-    wins, _, third = counts
-    written = 100 * float(match["ratio"]) if match["ratio"] else float(match["percent"] or "inf")
-    fits = abs(100 * (wins + third / 2) / (sum(counts) or 1) - written) < _ROUNDING
-    lead = match.string[max(0, match.start() - _LONGEST_NAMES) : match.start()]
-    named = " vs " in lead or " playing " in lead
-    return fits and named and lead.rstrip().endswith(":") and match.string[match.end("losses")] == " "
-
-
-def _counts(match: re.Match[str]) -> tuple[int, int, int]:
-    wins, draws, losses = (int(count.replace(",", "")) for count in match.group("wins", "draws", "losses"))
-    # In `100,207 - 3 - 190(52.1%)` the comma may end a field or mark thousands. Only the percentage can tell.
-    last_field = int(match["wins"].rpartition(",")[2])
-    if _misfit(last_field, losses, match["percent"]) < _misfit(wins, losses, match["percent"]):
-        wins = last_field
-    return wins, draws, losses
-
-
-def _misfit(wins: int, losses: int, percent: str | None) -> float:
-    return abs(100 * wins / (wins + losses or 1) - float(percent or "inf"))
-
-
-def _label(text: str) -> str:
-    return " ".join(word for word in text.split() if word.isprintable()).strip(" ,:")
+            chains.append([place])
+    growing, sharing = [], 0
+    for label, chains in by_label.items():
+        sharing += sum(map(len, chains)) if len(chains) > 1 or len(chains[0]) > 1 else 0
+        # The less a label says, the more lines it takes to show that they are of one match.
+        fewest = 2 if _VERSUS.search(label) else 3 if label else 5
+        for chain in chains:
+            if len(sizes := list(dict.fromkeys(sum(results[place][:3]) for place in chain))) >= fewest:
+                growing.append((chain, sizes[1:3] == [2 * sizes[0], 3 * sizes[0]]))
+    is_log = 2 * sum(len(chain) for chain, _ in growing) > sharing
+    for chain, even in growing:
+        if even or is_log:
+            yield from chain[:-1]

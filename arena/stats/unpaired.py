@@ -1,4 +1,4 @@
-"""Statistics for bare counts, as in a published result line, whose games are taken to be independent."""
+"""Statistics for published results, whose games are taken to be independent unless their pair counts are given."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,18 @@ from itertools import combinations
 from typing import NamedTuple
 
 from arena.errors import InputError
-from arena.stats.elo import ELO_PER_LOGIT, NORMAL, UNKNOWN, Z95, Comparison, elo_of, normal_comparison
+from arena.stats.elo import (
+    ELO_PER_LOGIT,
+    NORMAL,
+    UNKNOWN,
+    Z95,
+    Comparison,
+    Estimate,
+    _design_effect,
+    elo_of,
+    estimate_from_counts,
+    normal_comparison,
+)
 from arena.stats.reading import Result
 
 POWER = 0.8
@@ -22,6 +33,11 @@ class GamesNeeded(NamedTuple):
     """For each of two players that meet only a common opponent of about their strength."""
 
 
+def estimate_result(result: Result) -> Estimate:
+    """Return R with its interval, which allows for pairing as arena's own do if the pair counts are known."""
+    return estimate_from_counts(*_independent(result))
+
+
 def compare_results(first: Result, second: Result) -> Comparison:
     """Return the first R minus the second, with Woolf's interval for a log odds ratio.
 
@@ -31,20 +47,14 @@ def compare_results(first: Result, second: Result) -> Comparison:
     >>> f"{gap.difference:.1f} ± {gap.high - gap.difference:.1f}, p = {gap.p_value:.2f}"
     '5.6 ± 21.6, p = 0.61'
     """
-    counts = first.wins, first.losses, second.wins, second.losses
-    if all(counts):
-        return _woolf(*counts)
-    difference = elo_of(first.wins, first.losses) - elo_of(second.wins, second.losses)
-    if math.isnan(difference):
-        return UNKNOWN
-    _, low, high, p_value = _woolf(*(count + 0.5 for count in counts))
-    return Comparison(difference, min(low, difference), max(high, difference), p_value)
+    return _compare(_independent(first), _independent(second))
 
 
 def compare_all(results: Sequence[Result]) -> Iterator[tuple[int, int, Comparison]]:
     """Yield the indexes of every two results, and their comparison."""
+    counts = list(map(_independent, results))
     for first, second in combinations(range(len(results)), 2):
-        yield first, second, compare_results(results[first], results[second])
+        yield first, second, _compare(counts[first], counts[second])
 
 
 def games_needed(elo: float, draw_rate: float = 0.0) -> GamesNeeded:
@@ -61,6 +71,23 @@ def games_needed(elo: float, draw_rate: float = 0.0) -> GamesNeeded:
     distance = math.asin(math.tanh(elo / ELO_PER_LOGIT / 2))
     games = ((Z95 + NORMAL.inv_cdf(POWER)) / distance) ** 2 / (1 - draw_rate)
     return GamesNeeded(elo, draw_rate, 2 * math.ceil(games / 2), 2 * math.ceil(games))
+
+
+def _independent(result: Result) -> tuple[float, float]:
+    """Return the wins and losses of independent games that would tell as much."""
+    effect = _design_effect([(w, x, n) for w, _, x, n in tally.evidence()]) if (tally := result.tally()) else 1
+    return result.wins / effect, result.losses / effect
+
+
+def _compare(first: tuple[float, float], second: tuple[float, float]) -> Comparison:
+    counts = (*first, *second)
+    if all(counts):
+        return _woolf(*counts)
+    difference = elo_of(*first) - elo_of(*second)
+    if math.isnan(difference):
+        return UNKNOWN
+    _, low, high, p_value = _woolf(*(count + 0.5 for count in counts))
+    return Comparison(difference, min(low, difference), max(high, difference), p_value)
 
 
 def _woolf(wins: float, losses: float, other_wins: float, other_losses: float) -> Comparison:

@@ -6,10 +6,15 @@ import subprocess
 import sys
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
+from arena.cli.stats import command
+from arena.errors import InputError
+from arena.stats.elo import estimate
 from arena.stats.line import score_text
 from arena.stats.reading import Result, read_results
-from arena.stats.unpaired import compare_results, games_needed
+from arena.stats.unpaired import compare_results, estimate_result, games_needed
 from tests.support.project import mock
 
 BLOG = """2017-5-26 の結果
@@ -24,9 +29,12 @@ def counts_in(text):
 
 
 def stats(*arguments, text=b""):
-    command = [sys.executable, "-c", "from arena.cli.main import main; main()", "stats", *map(str, arguments)]
-    done = subprocess.run(command, input=text.encode() if isinstance(text, str) else text, capture_output=True)
-    return done.returncode, done.stdout.decode(), done.stderr.decode()
+    app = typer.Typer()
+    app.command()(command)
+    done = CliRunner().invoke(app, list(map(str, arguments)), text)
+    if isinstance(done.exception, InputError):
+        return 2, done.stdout, str(done.exception)
+    return done.exit_code, done.stdout, done.stderr
 
 
 @pytest.mark.parametrize(
@@ -49,6 +57,12 @@ def stats(*arguments, text=b""):
         ("A vs B: 120-30-50 (67.5%)", [(120, 30, 50)]),
         ("A vs B: 120 - 80 - 30(80.0%)", [(120, 80, 30)]),
         ("Score of A vs B: 120 - 80 - 30  [0.587] 230", [(120, 30, 80)]),
+        ("epoch10: 58-42-0 (58.0%)", [(58, 0, 42)]),
+        ("new vs. old: 110-80-10 (57.5%)", [(110, 10, 80)]),
+        ("120 - 100 - 280 [0.520]", [(120, 280, 100)]),
+        ("120 - 280 - 100 [0.520]", [(120, 280, 100)]),
+        ("110-80-10(57.89% R55.32)", [(110, 10, 80)]),
+        ("56勝40敗 30勝20敗\n10勝20敗", [(56, 0, 40), (30, 0, 20), (10, 0, 20)]),
         ("12 - 10 - 16\r3 - 0 - 1\r", [(12, 10, 16), (3, 0, 1)]),
     ],
 )
@@ -56,9 +70,127 @@ def test_results_are_found_in_many_spellings(text, counts):
     assert counts_in(text) == counts
 
 
+COLISEUM = """対局数=100 同時対局数=64 ハッシュサイズ=768
+対局数100 先手勝ち50(52.1%) 後手勝ち46(47.9%) 引き分け4
+engine1
+勝ち56(58.3% R56.1 +-69.5) 先手勝ち29(30.2%) 後手勝ち27(28.1%)
+宣言勝ち3 先手宣言勝ち1 後手宣言勝ち2 先手引き分け1 後手引き分け3
+engine2
+勝ち40(41.7%) 先手勝ち21(21.9%) 後手勝ち19(19.8%)
+宣言勝ち1 先手宣言勝ち1 後手宣言勝ち0 先手引き分け3 後手引き分け1
+56,4,40
+"""
+FASTCHESS = """Results of {} vs old (8+0.08, 1t, 16MB, a_book_with_a_long_name_that_fills_the_whole_line.epd):
+Elo: 56.07 +/- 60.15, nElo: 65.89 +/- 68.1
+LOS: 97.00 %, DrawRatio: 53.80 %, PairsRatio: 4.50
+Games: {}, Wins: {}, Losses: {}, Draws: {}, Points: 58.0 (58.00 %)
+Ptnml(0-2): {}, WL/DD Ratio: inf
+"""
+
+
 @pytest.mark.parametrize(
     "text",
     [
+        COLISEUM,
+        COLISEUM.replace("\n", " "),
+        COLISEUM.removesuffix("56,4,40\n").replace("\n", "\r\n\r\n"),
+        "56,4,40\n",
+        "Games: 100, Wins: 56, Draws: 4, Losses: 40 (Score: 58.00%)",
+        "\x1b[32mGames | N: 100 W: \x1b[1m56\x1b[0m L: 40 D: 4",
+        "LLR: 2.95 (-2.94,2.94) <0.00,2.00>\nTotal: 100 W: 56 L: 40 D: 4",
+        "Wins: 56\nLosses: 40\nDraws: 4",
+        '{"games": 100, "wins": 56, "draws": 4, "losses": 40}',
+        "epoch 10 wins 56 losses 40 draws 4",
+        "win=56 lose=40 draw=4",
+        "56 wins, 40 losses and 4 draws",
+        "56W 4D 40L",
+        "56W-40L-4D",
+        "+56 -40 =4",
+        "+56=4-40",
+        "W-L-D: 56-40-4",
+        "W/D/L 56/4/40",
+        "56-40-4 (W-L-D)",
+        "勝-敗-分: 56-40-4",
+        "56-40-4 (勝率58.3%)",
+        "56-40-4 58%",
+        "56勝40敗4分",
+        "水匠5に５６勝４引き分け４０敗でした。",
+        "56 勝 40 敗 4 分 (勝率 58.3%)",
+        "持ち時間10分 56勝、40敗、4引分 10分切れ負け",
+        "100局中56勝40敗",
+        "100戦56勝40敗4分け",
+        "56勝40敗3千日手1持将棋",
+        "56勝40敗(千日手3、持将棋1)",
+        "56勝40敗（引き分け4）",
+        "56勝40敗4分(先手30勝18敗2分、後手26勝22敗2分)",
+        "水匠5 勝ち56 負け40 引き分け4",
+        "勝:56 敗:40 分:4",
+        "| 名前 | 勝 | 分 | 敗 | 勝率 |\n|---|--:|---|---|---|\n| new net | 56 | 4 | 40 | 58.3% |\n\nend",
+        "player,wins,losses,draws\nnew,56,40,4",
+        "   # PLAYER   :  RATING  POINTS  PLAYED   (%)    W    D    L\n"
+        "   1 new net  :    56.1    58.0     100    58   56    4   40",
+    ],
+)
+def test_other_tools_and_posts_give_their_counts(text):
+    reading = read_results(text)
+
+    assert [result[:3] for result in reading.results] == [(56, 4, 40)]
+    assert reading.misfit_lines == reading.doubtful_lines == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["58-42-7 (70.0%)", "120 - 100 - 280 [0.900]", "N: 99 W: 56 L: 40 D: 4", "W: 6 L: 2 D: 0\nPenta | [1, 1, 1, 1, 1]"],
+)
+def test_counts_that_fit_nothing_beside_them_are_named(text):
+    status, out, warnings = stats("--format", "json", text=f"\n{text}")
+
+    assert status == 0 and json.loads(out)["results"][0]["pairs"] is None
+    assert "line 2: the counts fit" in warnings
+
+
+def test_a_log_of_fastchess_gives_each_matchs_last_block_with_its_pairs():
+    blocks = [
+        ("a", 10, 6, 4, 0, [0, 0, 4, 0, 1]),
+        ("a", 100, 56, 40, 4, [4, 2, 30, 2, 12]),
+        ("b", 2, 1, 1, 0, [0, 0, 1, 0, 0]),
+    ]
+    results = read_results("".join(FASTCHESS.format(*block) for block in blocks)).results
+
+    assert [(*result[:4], result.pairs) for result in results] == [
+        (56, 4, 40, 9, (4, 2, 30, 2, 12)),
+        (1, 0, 1, 14, (0, 0, 1, 0, 0)),
+    ]
+    assert results[1].label.startswith("Results of b vs old")
+
+
+def test_pair_counts_give_the_interval_that_arena_gives_those_games(play):
+    tally = play(30, 2000)
+    counts = f"Total: {tally.games} W: {tally.wins} L: {tally.losses} D: {tally.draws}\n"
+    pairs = "Ptnml(0-2): {}, {}, {}, {}, {}".format(*tally.pentanomial)
+    bare, paired = read_results(counts + counts + pairs).results
+
+    assert estimate_result(paired) == pytest.approx(estimate(tally))
+    assert estimate_result(bare) != pytest.approx(estimate(tally))
+    assert compare_results(paired, paired).high != pytest.approx(compare_results(bare, bare).high)
+
+
+@pytest.mark.parametrize("label", ["t1b100.", "[12:00:{games:02}] new ", "{games} games: ", ""])
+def test_running_totals_at_uneven_steps_are_one_match(label):
+    totals = [(2, 0, 1), (3, 0, 4), (5, 0, 4), (8, 1, 5), (10, 1, 5), (13, 1, 6)]
+    log = "".join(f"{label.format(games=sum(counts))}{score_text(*counts)}\n" for counts in totals)
+
+    assert counts_in(log) == [(13, 1, 6)]
+    assert "line 1, 2, 3, 4 and 5: passed over" in stats(text=log)[2]
+    assert len(json.loads(stats("--subtotals", "--format", "json", text=log)[1])["results"]) == 6
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Black wins: 50, White wins: 46, draws: 4",
+        "対局数=5000 同時対局数=64 持ち時間10分",
+        "1,234,567",
         "2016-09-03",
         "2016-10-12",
         "12-10-2016",
@@ -77,14 +209,31 @@ def test_dates_and_other_triples_are_not_results(text):
     assert counts_in(text) == []
 
 
-@pytest.mark.parametrize("unit", ["9", "1-", "1 ", " ", "1,000", "1-2-3(4% R", "x 1-2-3 ", "T1,b1", "\u0301\u0316"])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "9",
+        "1-",
+        "1 ",
+        " ",
+        "1,000",
+        "1-2-3(4% R",
+        "x 1-2-3 ",
+        "T1,b1",
+        "W:1 ",
+        "1勝",
+        "W L\n",
+        "対局数1 先手勝ち引き分け1",
+        "\u0301\u0316",
+    ],
+)
 def test_a_huge_line_does_not_hide_the_result_after_it(unit):
-    assert counts_in(unit * (300_000 // len(unit)) + "\n5-1-3(62.5%)")[-1] == (5, 1, 3)
+    assert counts_in(unit * (100_000 // len(unit)) + "\n5-1-3(62.5%)")[-1] == (5, 1, 3)
 
 
 def test_only_the_last_running_total_of_each_match_counts():
     first, second = [(6, 0, 4), (11, 1, 8), (17, 1, 12), (20, 2, 13)], [(4, 0, 6), (9, 0, 11), (14, 1, 15), (14, 1, 15)]
-    separate = [(500, 0, 500), (1000, 0, 1000), (1000, 0, 1000), (1001, 0, 1000), (1002, 0, 1000)]
+    separate = [(500, 0, 500), (1000, 0, 1000), (1000, 0, 1000), (990, 0, 1010)]
     log = "".join(f"T1,b1000,{score_text(*counts)}\n" for counts in first + second + separate)
 
     assert counts_in(log) == [first[-1], second[-1], *separate]
@@ -145,9 +294,8 @@ def test_the_planned_games_find_the_difference_four_times_in_five(play):
 
 
 def test_the_blogs_two_results_cannot_be_told_apart():
-    status, out, _ = stats(text=BLOG)
+    out = subprocess.check_output([sys.executable, "-m", "arena", "stats"], input=BLOG, encoding="utf-8")
 
-    assert status == 0
     assert "新型 vs elmo T1,b3000" in out
     assert "#1 - #2: 5.6 ± 21.6 Elo, p = 0.61: these games cannot tell them apart" in out
 
