@@ -118,6 +118,18 @@ class Game:
         return map(Search._make, SEARCH_LAYOUT.iter_unpack(self.packed_searches))
 
 
+class PlayerState(StrEnum):
+    """Where a player stood in a run's latest command."""
+
+    PLAYING = "playing"
+    DISABLED = "disabled"
+    """It failed its check, or kept failing in games."""
+    DELETED = "deleted"
+    """Its snapshot is gone from the disk. Its games still count."""
+    ABSENT = "absent"
+    """It was not asked for, or another player has taken its name."""
+
+
 class Override(NamedTuple):
     """How one side of a pair plays, where that differs from what the config asks for."""
 

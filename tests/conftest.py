@@ -6,6 +6,9 @@ import pytest
 
 # Each of the hundreds of processes would start a pool of spinning threads.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["LANGUAGE"] = "en"
+# Tests share their cores, and a starved pair would be played again. The tests of that unset this.
+os.environ["ARENA_IGNORE_LOAD"] = "1"
 pytest.register_assert_rewrite("tests.support")
 from tests.support.project import Project  # noqa: E402
 

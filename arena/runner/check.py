@@ -1,24 +1,27 @@
 """`arena.check`: everything that a run does before its first game."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 
 from arena.config.identity import Library
-from arena.config.load import load_config
+from arena.config.load import ConfigSource
+from arena.config.settings import Settings
 from arena.errors import ArenaError
-from arena.farm.messages import Probed, Unplayable
-from arena.runner.capacity import check_slots
+from arena.farm.messages import Farm, Probed
 from arena.runner.estimate import Estimate, estimate
+from arena.runner.match import Match
 from arena.runner.notices import Notices
-from arena.runner.session import open_session
-from arena.store.database import reading
+from arena.runner.run import requested
+from arena.runner.session import Session, Venue
+from arena.store.database import rehearsing
 from arena.store.journal import known_contents
 
 
 @dataclass(frozen=True)
 class Check:
+    """What `arena check` found."""
+
     ready: dict[str, Probed]
     """For each player that can play: its `engine_id`, the options `sent`, `load_s` and `memory_mb`."""
     disabled: dict[str, str]
@@ -39,34 +42,39 @@ class Check:
 
 
 def check(
-    config: str | PathLike[str] = "engines.toml",
+    config: ConfigSource = "engines.toml",
     *,
+    out: str | PathLike[str] | None = None,
     games: int | None = None,
     time: str | list[str] | None = None,
+    set: Settings | None = None,
+    top: int | None = None,
+    players: Sequence[str] | None = None,
     slots: int | None = None,
     ray: str | None = None,
+    farm: Farm | None = None,
+    watch: bool = False,
     quiet: bool = False,
 ) -> Check:
-    """Start every player, prove its options and snapshot, and estimate the run. Nothing is written."""
-    check_slots(slots)
-    settings = load_config(Path(config), games=games, time=time)
-    players = settings.players()
-    settings.check_field(players, watch=False)
-    notices = Notices(quiet=quiet)
-    with open_session(
-        settings, players, _library(settings.default_out), notices, slots=slots, ray=ray, times_search=True
-    ) as session:
-        ready = {player.name: outcome for player, outcome in session.checked if isinstance(outcome, Probed)}
-        disabled = {
-            player.name: outcome.cause for player, outcome in session.checked if isinstance(outcome, Unplayable)
-        }
-        uncapped = settings.match.mode == "sprt" and not settings.match.games
-        each = None if uncapped else settings.pairings(len(ready)) * (settings.games + settings.games % 2)
-        return Check(ready, disabled, notices.warnings, estimate(session, [each] * len(settings.controls)))
-
-
-def _library(folder: Path) -> Library:
-    """Start from the digests that an earlier run has stored, if there is one."""
-    with suppress(ArenaError), reading(folder) as db:
-        return Library(known_contents(db))
-    return Library({})
+    """Prove that every player can play, and estimate what `run` has left to do. Nothing is written."""
+    venue = Venue(slots, ray, farm)
+    mode, folder = requested(config, out, games=games, time=time, set=set, top=top, players=players)
+    field = mode.field(mode.config.players(may_be_absent=watch), watch=watch)
+    if not mode.opponents(field):
+        raise ArenaError(f"the baseline {mode.config.baseline_name} is not written yet. Check again once it is.")
+    notices = Notices(quiet=quiet, secrets=mode.config.secrets)
+    with rehearsing(folder) as db, Session(mode, field, venue, Library(known_contents(db)), notices) as session:
+        session.open()
+        session.check_players(times_search=True)
+        roster = session.roster
+        left: list[int | None] = [0] * len(mode.config.controls)
+        for name in roster.opponents:
+            session.require_opponent(name)
+        if len(roster.players) > len(roster.opponents) or not roster.disabled:
+            session.require_a_match(watching=watch)
+            matches = [Match(session, control, db, watching=watch) for control in mode.config.controls]
+            for match in matches:
+                match.start()
+            left = [match.games_left for match in matches]
+        session.wait_for_a_slot()
+        return Check(roster.probes, roster.disabled, notices.warnings, estimate(session, left))

@@ -28,8 +28,8 @@ class Estimate:
 
 def estimate(session: Session, games: Sequence[int | None]) -> Estimate:
     """Estimate a run that has this many games left under each time control."""
-    slots = session.slots if session.local else max(1, session.dispatcher.slots)
-    memory_mb = slots * measured_slot_mb(probe for _, probe in session.checked if isinstance(probe, Probed))
+    slots = max(1, session.dispatcher.slots) if session.venue.ray or session.venue.farm else session.slots
+    memory_mb = slots * measured_slot_mb(session.roster.probes.values())
     counts = [count for count in games if count is not None]
     if len(counts) < len(games):
         return Estimate(None, slots, None, memory_mb)
@@ -41,9 +41,9 @@ def estimate(session: Session, games: Sequence[int | None]) -> Estimate:
 def _mean_game_seconds(session: Session, control: TimeControl) -> float:
     """Return 0 when no player's speed is known."""
     config, lengths = session.config, []
-    for player, probe in session.checked:
-        limit = config.under(control, player, is_baseline=player.name == session.baseline).limit
-        if isinstance(probe, Probed) and (length := _game_seconds(limit, probe, config.match.max_plies)):
+    for player, probe in zip(session.roster.players.values(), session.roster.probes.values(), strict=True):
+        limit = config.under(control, player, is_baseline=player.name in session.roster.opponents).limit
+        if length := _game_seconds(limit, probe, config.match.max_plies):
             lengths.append(length)
     return sum(lengths) / max(1, len(lengths))
 

@@ -1,152 +1,231 @@
 """One time control of a run: joins its schedule to its series in the store."""
 
+import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from dataclasses import asdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import cache
+from typing import Any
 
 from arena.config.identity import digest_of
-from arena.config.snapshots import natural_key
-from arena.config.time_control import TimeControl
+from arena.config.sweeps import places
+from arena.config.time_control import TimeControl, parse_limit
 from arena.config.values import Player
 from arena.farm.dispatch import Job
-from arena.farm.messages import Play, Played, Probed
-from arena.records import PairResult
+from arena.farm.messages import Play, Played
+from arena.language import Message
+from arena.modes.base import Lineup
+from arena.records import AS_CONFIGURED, Override, PairResult, PlayerState
 from arena.runner.preflight import Checked
 from arena.runner.session import Session
-from arena.schedule.fixed import Gauntlet, RoundRobin
-from arena.schedule.peak import PeakSearch
-from arena.schedule.protocol import Entrant, Schedule
-from arena.schedule.sprt import Sprt
+from arena.schedule.protocol import Entrant
 from arena.stats.tally import Tally
+from arena.store.conditions import without_bearing
 from arena.store.series import Entry, SeriesWriter
 
+_limit = cache(parse_limit)
 
-class Stage:
+
+class Match:
+    """Gives out the schedule's pairs as jobs, and stores their results. It follows the roster."""
+
     def __init__(self, session: Session, control: TimeControl, db: sqlite3.Connection, *, watching: bool) -> None:
+        """Enter the roster in the store. `start` then builds the schedule."""
         self.control = control
-        self._session = session
-        self._watching = watching
+        self.entered: dict[str, Player] = {}
+        """Each with its limit, and in order. Some may be disabled or deleted."""
+        self.tallies: defaultdict[tuple[str, str, bool], Tally] = defaultdict(Tally)
+        """The games of the players as configured, by player, opponent and whether they confirm."""
+        self.verdict: Any = None
+        """As last saved."""
+        self._jobs: set[Job] = set()
+        self._session, self._roster, self._watching = session, session.roster, watching
         config, book = session.config, session.book
+        batch = [member.checked for member in self._roster.members.values()]
         conditions = asdict(config.conditions) | {
             "seed": config.match.seed,
             "book": book.fingerprint,
-            "_book_path": config.match.openings or "the bundled book",
-            "_book_size": len(book),
-            "_opening_plies": config.match.opening_plies,
+            "book_path": config.match.openings or "the bundled book",
+            "book_size": len(book),
+            "opening_plies": config.match.opening_plies,
         }
-        self._series = SeriesWriter(db, time=control.token, mode=config.match.mode, conditions=conditions)
-        self.players: dict[str, Player] = {}
-        self.tallies: defaultdict[tuple[str, str, bool], Tally] = defaultdict(Tally)
-        self.entered: dict[str, Player] = {}
-        """With those that are disabled or withdrawn."""
-        entries = list(map(self._entry, session.checked))
-        self._series.follow_renames(entries)
-        for checked, entry in zip(session.checked, entries, strict=True):
-            self._enter(checked, entry)
-        self._rebuild()
+        self._series = SeriesWriter(
+            db,
+            time=control.token,
+            mode=config.match.mode,
+            conditions=conditions,
+            ignored=without_bearing({self._with_limit(checked.player).limit for checked in batch}),
+            searches=session.mode.adaptive,
+        )
+        self._enter(batch)
+        self._enter_deleted()
+        self._arrange()
+
+    @property
+    def players(self) -> dict[str, Player]:
+        """Those that may play."""
+        return {name: player for name, player in self.entered.items() if self._roster.plays(name)}
+
+    @property
+    def games_left(self) -> int | None:
+        """The most that may still be played, or None when there is no bound."""
+        return None if (pairs := self.schedule.pairs_left()) is None else 2 * pairs
+
+    def start(self) -> None:
+        """Build the schedule from the roster and the stored results alone, and give up any jobs of an earlier one."""
+        session, opponents = self._session, self._roster.opponents
+        session.dispatcher.cancel(lambda job: job.owner is self)
+        self._jobs.clear()
+        tested = [name for name in self.players if name not in opponents and session.mode.sequential]
+        tests = [test for name in tested for test in self._series.tests(name, opponents[0])]
+        entrants = [entrant for entrant in self._entrants().values() if entrant.name not in self._roster.disabled]
+        self.schedule = session.mode.schedule(
+            Lineup(
+                self.control,
+                entrants,
+                opponents,
+                self.players,
+                self._roster.probes,
+                len(session.book),
+                self._watching,
+                tests,
+            )
+        )
+        self.tallies.clear()
+        self.schedule.restore(self._stored())
+        self._list_pairings()
 
     def next_job(self, loaded: Collection[str]) -> Job | None:
         if not (pair := self.schedule.next_pair(loaded)):
             return None
-        sides = self.players[pair.player], self.players[pair.opponent]
-        return Job(Play(pair, *sides, self._session.book[pair.opening], self._session.config.conditions), self)
+        player, opponent = self.entered[pair.player], self.entered[pair.opponent]
+        if pair.overrides != AS_CONFIGURED:
+            player, opponent = map(_overridden, (player, opponent), pair.overrides)
+        job = Job(Play(pair, player, opponent, self._session.book[pair.opening], self._session.config.conditions), self)
+        self._jobs.add(job)
+        return job
 
-    def record(self, task: Play, played: Played, host: int) -> None:
-        result = self._series.add_pair(task.pair, played.games, host)
+    def awaits(self, job: Job) -> bool:
+        return job in self._jobs
+
+    def record(self, job: Job, played: Played, host: int) -> None:
+        assert isinstance(job.task, Play)
+        self._jobs.remove(job)
+        hidden = self._session.notices.without_secrets
+        games = [replace(game, detail=hidden(game.detail)) if game.detail else game for game in played.games]
+        result = self._series.add_pair(job.task.pair, games, host, played.seconds - played.loading_s)
         self._count(result)
         self.schedule.record(result)
 
-    def add(self, checked: Checked) -> None:
-        """Enter a player while the run goes on."""
-        name = checked.player.name
-        returns = name in self.entered
-        family = [other for other in self.entered.values() if other.engine == checked.player.engine]
-        is_late = bool(family) and _training_order(checked.player) < _training_order(family[-1])
-        self._enter(checked, self._entry(checked))
-        if returns or is_late:
-            self._sort_family(checked.player.engine)
-        is_misplaced = is_late and isinstance(self.schedule, PeakSearch)
-        if returns or is_misplaced or self._series.has_pairings(name):
-            # A schedule knows players by name, so it must forget the old one, or learn the stored games of this one.
-            self._session.dispatcher.cancel(lambda job: job.owner is self)
-            self._rebuild()
-        elif name in self.players:
-            self.schedule.add(_entrant(self.players[name]))
-            self._list_pairings()
-
-    def remove(self, name: str, cause: str) -> None:
-        if self.players.pop(name, None):
-            self._session.dispatcher.cancel(
-                lambda job: job.owner is self and isinstance(job.task, Play) and name in job.task.pair[:2]
-            )
-            self.schedule.remove(name)
-            self._series.disable(name, cause)
-
-    def stop_watching(self) -> None:
-        self._watching = False
-        if isinstance(self.schedule, PeakSearch):
-            self.schedule.hold = False
-
-    def save_verdict(self) -> None:
-        self._series.set_verdict(self.schedule.verdict())
-
-    def _sort_family(self, engine: str) -> None:
-        """Put its snapshots back in training order, which need not be the order in which they came."""
-        family = iter(sorted((p for p in self.entered.values() if p.engine == engine), key=_training_order))
-        ordered = [next(family) if player.engine == engine else player for player in self.entered.values()]
-        self.entered = {player.name: player for player in ordered}
-        self.players = {name: self.players[name] for name in self.entered if name in self.players}
-        self._series.arrange(self.entered)
-
-    def _at_this_time(self, player: Player) -> Player:
-        return self._session.config.under(self.control, player, is_baseline=player.name == self._session.baseline)
-
-    def _entry(self, checked: Checked) -> Entry:
-        player = self._at_this_time(checked.player)
-        identity = digest_of(player.fingerprint, player.limit.token, sorted(c.digest for c in player.contents))
-        description = checked.description() | {"limit": player.limit.token}
-        return Entry(player.name, identity, _entrant(player).family, player.threads, description)
-
-    def _enter(self, checked: Checked, entry: Entry) -> None:
-        name = checked.player.name
-        if self._series.enter(entry):
-            self._session.notices.warn(
-                f"{name} at {self.control.token} starts a separate series, since it, the book or a setting has "
-                f"changed. Its earlier games are kept under {name}~N."
-            )
-        self.entered[name] = checked.player
-        if isinstance(checked.outcome, Probed):
-            self.players[name] = self._at_this_time(checked.player)
-        else:
-            self.players.pop(name, None)
-            self._series.disable(name, checked.outcome.cause)
-
-    def _rebuild(self) -> None:
-        self._series.set_baseline(self._session.baseline)
-        self.tallies.clear()
-        self.schedule = self._new_schedule()
-        self.schedule.restore(self._stored())
+    def add(self, batch: Sequence[Checked]) -> None:
+        """Enter players that the roster has admitted while the run goes on."""
+        names, before = [checked.player.name for checked in batch], set(self.entered)
+        self._enter(batch)
+        self._arrange()
+        entrants = self._entrants()
+        latest = {entrants[name].family: place for place, name in enumerate(entrants) if name in before}
+        late = any(place < latest.get(e.family, 0) for place, e in enumerate(entrants.values()) if e.name not in before)
+        # A schedule knows players by name, so it must forget an old one, and learn the stored games of a new one.
+        known = any(name in before or self._series.has_pairs(name) for name in names)
+        if known or (late and (self._session.mode.adaptive or self._session.mode.each_against_each)):
+            self.start()
+            return
+        for name in filter(self._roster.plays, entrants):
+            if name not in before:
+                self.schedule.add(entrants[name])
         self._list_pairings()
 
-    def _new_schedule(self) -> Schedule:
-        config, baseline, size = self._session.config, self._session.baseline, len(self._session.book)
-        entrants = [_entrant(player) for player in self.players.values()]
-        match = config.match
-        if match.mode == "sprt":
-            return Sprt(entrants, baseline, **config.file.sprt.model_dump(), games=match.games, book_size=size)
-        if match.mode == "peak":
-            return PeakSearch(
-                entrants,
-                baseline,
-                games=config.games,
-                book_size=size,
-                tolerance=match.tolerance,
-                seed=match.seed,
-                hold=self._watching,
+    def withdraw(self, name: str) -> None:
+        """Take out a player that the roster has disabled or found deleted."""
+        its = {job for job in self._jobs if isinstance(job.task, Play) and name in job.task.pair[:2]}
+        self._session.dispatcher.cancel(its.__contains__)
+        self._jobs -= its
+        if name in self._roster.disabled:
+            self.schedule.remove(name)
+        else:
+            self.schedule.retire(name)
+        self._store_state(name)
+
+    def stop_watching(self) -> None:
+        self._watching = self.schedule.hold = False
+
+    def save_verdict(self) -> None:
+        self.verdict = verdict = self.schedule.verdict()
+        self._series.set_verdict(verdict)
+        if verdict and self._session.mode.sequential:
+            self._series.set_tests(
+                verdict["player"], verdict["opponent"], [*verdict["earlier"], {**verdict, "earlier": []}]
             )
-        fixed = Gauntlet if match.mode == "gauntlet" else RoundRobin
-        return fixed(entrants, baseline, games=config.games, book_size=size)
+
+    def _with_limit(self, player: Player) -> Player:
+        return self._session.config.under(self.control, player, is_baseline=player.name in self._roster.opponents)
+
+    def _enter(self, batch: Sequence[Checked]) -> None:
+        players = {checked.player.name: self._with_limit(checked.player) for checked in batch}
+        self.entered |= players
+        entrants = self._entrants()
+        entries = [self._entry(checked, entrants[checked.player.name]) for checked in batch]
+        for name in filter(self._roster.plays, self._series.enter(*entries)):
+            self._session.notices.warn(
+                Message(
+                    "{player} at {time} starts a separate series, since it, the book or a setting has changed. "
+                    "Its earlier games are kept under {player}~N.",
+                    player=name,
+                    time=self.control.token,
+                )
+            )
+        for name in players:
+            self._store_state(name)
+
+    def _entry(self, checked: Checked, entrant: Entrant) -> Entry:
+        player = self.entered[entrant.name]
+        identity = digest_of(player.fingerprint, player.limit.token, sorted(c.digest for c in player.contents))
+        description = checked.description() | {
+            "limit": player.limit.token,
+            "engine": player.engine,
+            "pattern": player.pattern,
+            "swept": player.swept,
+            "rating": self._session.config.rating(player),
+        }
+        if engine_id := description.get("engine_id"):
+            description["engine_id"] = self._session.notices.without_secrets(str(engine_id))
+        return Entry(player.name, identity, entrant.family, player.threads, description)
+
+    def _enter_deleted(self) -> None:
+        """Keep the snapshots that have played and are gone from the disk, so that conclusions still cover them."""
+        rows = {}
+        for row, (name, _, family, _, described, _) in self._series.others():
+            source, snapshot = (
+                self._session.config.sources.get(described.get("engine", family)),
+                described.get("snapshot"),
+            )
+            if source and source.patterns and snapshot and not os.path.exists(snapshot):
+                facts = {key: described[key] for key in ("pattern", "swept") if key in described}
+                self.entered[name] = self._with_limit(
+                    replace(source.template, name=name, snapshot=snapshot, place=0, **facts)
+                )
+                rows[name] = row
+        self._series.keep_only(rows)
+
+    def _store_state(self, name: str) -> None:
+        member = self._roster.members[name]
+        self._series.set_state(name, member.state, member.cause)
+
+    def _arrange(self) -> None:
+        self.entered = {player.name: player for player in self._roster.in_order(self.entered.values())}
+        self._series.arrange(self.entered)
+        opponents = self._roster.opponents
+        self._series.set_baseline(opponents[0], *(opponents if self._session.config.match.opponents else ()))
+
+    def _entrants(self) -> dict[str, Entrant]:
+        swept, members = places(list(self.entered.values())), self._roster.members
+        entrants = {}
+        for name, player in self.entered.items():
+            family, values, step = swept.get(name, (player.engine if player.place is not None else "", (), None))
+            deleted = name not in members or members[name].state is PlayerState.DELETED
+            entrants[name] = Entrant(name, family, values, step, player.program, deleted)
+        return entrants
 
     def _stored(self) -> Iterator[PairResult]:
         for result in self._series.results():
@@ -155,19 +234,17 @@ class Stage:
 
     def _count(self, result: PairResult) -> None:
         pair = result.pair
-        self.tallies[pair.player, pair.opponent, pair.confirmation].add(result.points, result.fresh)
+        if pair.overrides == AS_CONFIGURED or pair.confirmation:
+            self.tallies[pair.player, pair.opponent, pair.confirmation].add(result.points, result.fresh)
 
     def _list_pairings(self) -> None:
         """Put the pairings in the store before they have games, so that a report can show what is to come."""
-        if not isinstance(self.schedule, PeakSearch):
+        if not self._session.mode.adaptive:
             for player, opponent in self.schedule.pairings():
                 self._series.pairing(player, opponent)
                 self.tallies.setdefault((player, opponent, False), Tally())
 
 
-def _training_order(player: Player) -> tuple[object, ...]:
-    return player.pattern, natural_key(player.name)
-
-
-def _entrant(player: Player) -> Entrant:
-    return Entrant(player.name, player.engine if player.snapshot else "")
+def _overridden(player: Player, override: Override) -> Player:
+    limit = _limit(override.limit) if override.limit else player.limit
+    return replace(player, limit=limit, varied=player.varied | dict(override.options))

@@ -1,108 +1,194 @@
-"""All that comes before the first game: the book, the farm, the players' checks and the estimate."""
+"""What `run` and `check` share: the book, the checks of the players, and the farm that will play."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
+from typing import Any
 
 from arena.config.identity import Library
-from arena.config.load import Config
 from arena.config.schema import MAX_SLOTS
-from arena.config.values import Player, SlotSettings
+from arena.config.values import Player
 from arena.errors import ArenaError, InputError
 from arena.farm.dispatch import Dispatcher
 from arena.farm.local import LocalFarm
 from arena.farm.messages import Farm, Host, Probed, Unplayable
+from arena.language import Message
+from arena.modes.base import Mode
 from arena.openings.book import Book, load_book
-from arena.runner.capacity import Machine, measured_slot_mb, slot_settings
+from arena.runner.capacity import Machine, check_slots, measured_slot_mb, slot_settings
 from arena.runner.notices import Notices
 from arena.runner.preflight import Checked, Preflight
+from arena.runner.roster import Roster
+
+_SLOT_PATIENCE_S = 120
 
 
 @dataclass(frozen=True)
-class Session:
-    config: Config
-    book: Book
-    baseline: str
-    checked: list[Checked]
-    library: Library
-    dispatcher: Dispatcher
+class Venue:
+    """Where the games are played."""
+
+    slots: int | None = None
+    ray: str | None = None
+    farm: Farm | None = None
+    """The caller's own, which then also checks the players."""
+    log_folder: Path | None = None
+    clock: Callable[[], float] = monotonic
+
+    def __post_init__(self) -> None:
+        check_slots(self.slots)
+        if self.farm and self.ray:
+            raise InputError("Give either `farm` or `ray`, since each says where the games are played.")
+
+
+class Session(ExitStack):
+    """One command's book, roster and farms. Leaving it ends every slot and engine.
+
+    Players are checked on this machine, so that their files can be observed, also when a Ray farm plays the games.
+    """
+
     preflight: Preflight
-    notices: Notices
-    slots: int
-    """The most that may be opened."""
-    local: bool
 
+    def __init__(
+        self,
+        mode: Mode[Any],
+        players: Sequence[Player],
+        venue: Venue,
+        library: Library,
+        notices: Notices,
+        admit: Callable[[Host], int | None] = lambda _: 1,
+    ) -> None:
+        """`admit` gives a host's id in the store, or None for one that may not play."""
+        super().__init__()
+        self.mode, self.config, self.venue, self.library, self.notices = mode, mode.config, venue, library, notices
+        self.roster = Roster(self.config, mode.opponents(players), notices)
+        self.slots = venue.slots or MAX_SLOTS
+        """The most that may be opened."""
+        self._players, self._admit, self._machine = players, admit, Machine()
+        self._settings = slot_settings(self.config, players, venue.log_folder)
 
-@contextmanager
-def open_session(
-    config: Config,
-    players: Sequence[Player],
-    library: Library,
-    notices: Notices,
-    *,
-    slots: int | None,
-    ray: str | None,
-    admit: Callable[[Host], int | None] = lambda _: 1,
-    log_folder: Path | None = None,
-    times_search: bool = False,
-) -> Iterator[Session]:
-    baseline = config.baseline(players)
-    assert baseline
-    settings = slot_settings(config, players, log_folder)
-    if log_folder:
-        log_folder.mkdir(exist_ok=True)
-    machine = Machine()
-    most = slots or MAX_SLOTS
-    embedded = machine.slots(slots, settings.threads, settings.memory_mb) if ray == "local" else None
-    with closing(_open_farm(ray, settings, config, library, baseline, embedded)) as farm:
-        # Slots start up while the book and the snapshots are read.
-        farm.want(most if ray else min(most, machine.slots(None, settings.threads, settings.memory_mb)))
-        book = _read_book(config, notices)
-        dispatcher = Dispatcher(farm, notices, admit)
-        preflight = Preflight(config, library, dispatcher, notices, baseline=baseline.name, position=book[0])
-        preflight.times_search = times_search
-        checked = preflight.check_all(players)
-        for player, outcome in checked:
-            if player.name == baseline.name and isinstance(outcome, Unplayable):
-                raise ArenaError(f"the baseline {player.name} cannot play: {outcome.cause}")
-        if not ray:
-            slot_mb = measured_slot_mb(outcome for _, outcome in checked if isinstance(outcome, Probed))
-            most = machine.slots(slots, settings.threads, slot_mb)
-            if most * settings.threads > machine.cores and any(control.player.timed for control in config.controls):
-                notices.warn(
-                    f"{most} slot(s) of {settings.threads} thread(s) share {machine.cores} core(s), "
-                    "so engines get less than their time."
-                )
-        yield Session(
-            config, book, baseline.name, checked, library, dispatcher, preflight, notices, most, local=not ray
+    def open(self) -> None:
+        """Start the slots that check the players, and meanwhile read the book."""
+        venue, settings = self.venue, self._settings
+        if venue.ray:
+            from arena.farm.ray.address import checked_address
+
+            checked_address(venue.ray)
+        elif self.config.conditions.reference_nps:
+            raise self.config.document.error(("farm", "reference_nps"), "it needs --ray. Give that, or remove it.")
+        if venue.log_folder:
+            venue.log_folder.mkdir(exist_ok=True)
+        farm = self.enter_context(closing(venue.farm or LocalFarm(settings)))
+        admit = (lambda _: 1) if venue.ray else self._admit
+        self.checker = self.dispatcher = Dispatcher(farm, self.notices, admit, venue.clock)
+        # A driver that is too small for the engines is found out by their checks.
+        fitting = self._fitting(None, 1 if self._on_a_cluster else settings.memory_mb)
+        farm.want(self.slots if venue.farm else min(self.slots, fitting, len(self._players) if venue.ray else fitting))
+        self.book = self._read_book()
+
+    def check_players(self, *, times_search: bool = False) -> None:
+        """Check every player, and fill the roster."""
+        checked = self._check(self._players, times_search)
+        if self.venue.ray:
+            self._open_ray(checked)
+            failed = [player for player, outcome in checked if isinstance(outcome, Unplayable)]
+            if failed and self._on_a_cluster:
+                checked = self._check_on_nodes(checked, failed, times_search)
+        self.roster.admit(checked)
+
+    def require_a_match(self, *, watching: bool) -> None:
+        """Raise ArenaError unless those who passed can play, and settle how many slots they get."""
+        roster, probes = self.roster, self.roster.probes
+        for name in roster.opponents:
+            self.require_opponent(name)
+        if len(probes) < 2 and not watching:
+            causes = "; ".join(f"{name}: {cause}" for name, cause in roster.disabled.items())
+            raise ArenaError(f"no two players are left to play. {causes}")
+        self.mode.examine(roster.players, probes, self.preflight)
+        if self.checker is not self.dispatcher:
+            self.checker.farm.want(1 if watching else 0)
+        if not (self.venue.ray or self.venue.farm):
+            self.slots = self._fitting(self.venue.slots, measured_slot_mb(probes.values()))
+
+    def wait_for_a_slot(self) -> None:
+        """Raise what keeps a Ray farm from playing, without waiting long for a node that is large enough."""
+        deadline = self.venue.clock() + _SLOT_PATIENCE_S
+        if self.venue.ray:
+            self.dispatcher.farm.want(self.slots)
+        while not self.dispatcher.slots and self.venue.clock() < deadline:
+            self.dispatcher.collect(0.2)
+        if not self.dispatcher.slots:
+            raise ArenaError(f"no node had room for a slot within {_SLOT_PATIENCE_S} s. Lower `threads` or `hash`.")
+
+    def require_opponent(self, name: str) -> None:
+        """Raise ArenaError if this player is out, and the others cannot be measured without it."""
+        if name in self.roster.opponents and not (self.roster.plays(name) or self.mode.each_against_each):
+            role = "opponent" if self.config.match.opponents else "baseline"
+            raise ArenaError(f"the {role} {name} cannot play: {self.roster.disabled.get(name, 'it was deleted')}")
+
+    @property
+    def _on_a_cluster(self) -> bool:
+        return self.venue.ray not in (None, "local")
+
+    def _fitting(self, asked: int | None, slot_mb: float) -> int:
+        return self._machine.slots(asked, self._settings.threads, slot_mb)
+
+    def _check(self, players: Sequence[Player], times_search: bool) -> list[Checked]:
+        self.preflight = Preflight(
+            self.config,
+            self.library,
+            self.checker,
+            self.notices,
+            baseline=self.roster.opponents[0],
+            position=self.book[0],
         )
+        self.preflight.times_search = times_search
+        return self.preflight.check_all(players)
 
-
-def _open_farm(
-    ray: str | None, settings: SlotSettings, config: Config, library: Library, baseline: Player, embedded: int | None
-) -> Farm:
-    if ray:
+    def _open_ray(self, checked: Sequence[Checked]) -> None:
         from arena.farm.ray.farm import RayFarm
 
-        baseline = config.under(config.controls[0], library.identify(baseline), is_baseline=True)
-        return RayFarm(ray, settings, baseline, config.conditions, embedded)
-    if config.conditions.reference_nps:
-        raise InputError(
-            f"{config.document.place(('farm', 'reference_nps'))}: it needs --ray. Give that, or remove it."
-        )
-    return LocalFarm(settings)
+        assert self.venue.ray
+        config = self.config
+        probes = [outcome for _, outcome in checked if isinstance(outcome, Probed)]
+        slot_mb = measured_slot_mb(probes) if probes else self._settings.memory_mb
+        embedded = None if self._on_a_cluster else self._fitting(self.venue.slots, slot_mb)
+        baseline = next(player for player, _ in checked if player.name == self.roster.opponents[0])
+        baseline = config.under(config.controls[0], baseline, is_baseline=True)
+        farm = RayFarm(self.venue.ray, self._settings, baseline, config.conditions, embedded)
+        self.enter_context(closing(farm)).reserve(slot_mb)
+        self.dispatcher = Dispatcher(farm, self.notices, self._admit, self.venue.clock)
 
+    def _check_on_nodes(self, checked: list[Checked], failed: list[Player], times_search: bool) -> list[Checked]:
+        """Give those that cannot run here, as for want of a GPU, their check on the cluster."""
+        here = self.checker, self.preflight
+        self.checker = self.dispatcher
+        self.dispatcher.farm.want(min(self.slots, len(failed)))
+        passed = {c.player.name: c for c in self._check(failed, times_search) if isinstance(c.outcome, Probed)}
+        if passed:
+            here[0].farm.want(0)
+        else:
+            self.checker, self.preflight = here
+        return [passed.get(each.player.name, each) for each in checked]
 
-def _read_book(config: Config, notices: Notices) -> Book:
-    match = config.match
-    pairs = None if match.mode == "sprt" and not match.games else (config.games + 1) // 2
-    book = load_book(config.book_path, plies=match.opening_plies, seed=match.seed)
-    for note in book.notes:
-        notices.say(note)
-    if pairs and len(book) < pairs:
-        notices.warn(
-            f"The book is too small: {2 * pairs:,} games need {pairs:,} openings, and it has {len(book):,}. "
-            "Openings will repeat, and a game that repeats another is no new evidence."
+    def _read_book(self) -> Book:
+        match, quiet = self.config.match, self.notices.quiet
+        # An embedded Ray leaves nothing in the home folder, where a checked book is remembered.
+        remember = self.venue.ray != "local"
+        book = load_book(
+            self.config.book_path, plies=match.opening_plies, seed=match.seed, remember=remember, quiet=quiet
         )
-    return book
+        for note in book.notes:
+            self.notices.say(note)
+        if len(book) < (pairs := (self.mode.likely_games + 1) // 2):
+            self.notices.warn(
+                Message(
+                    "The book is too small: {games:,} games need {pairs:,} openings, and it has {size:,}. "
+                    "Openings will repeat, and a game that repeats another is no new evidence.",
+                    games=2 * pairs,
+                    pairs=pairs,
+                    size=len(book),
+                )
+            )
+        return book

@@ -28,8 +28,11 @@ class _Pairing:
 class _FixedSchedule(ABC):
     """Plays `games` games in each pairing. Round r of every pairing uses opening r, wrapping round the book."""
 
-    def __init__(self, entrants: Iterable[Entrant], baseline: str, *, games: int, book_size: int) -> None:
-        self._baseline = baseline
+    hold = False
+
+    def __init__(self, entrants: Iterable[Entrant], *opponents: str, games: int, book_size: int) -> None:
+        """`opponents` are the baseline, or the members of a pool. They are among the entrants."""
+        self._pool = opponents
         self._rounds = (games + 1) // 2
         self._book_size = book_size
         self._rivals: dict[str, dict[str, _Pairing]] = {}
@@ -79,7 +82,7 @@ class _FixedSchedule(ABC):
             return
         rivals = {}
         for other in self._opponents(name):
-            pairing = _Pairing(other, name) if name == self._baseline else _Pairing(name, other)
+            pairing = _Pairing(other, name) if name in self._pool else _Pairing(name, other)
             rivals[other] = self._rivals[other][name] = pairing
             heapq.heappush(self._queue, (0, len(self._pairings)))
             self._pairings.append(pairing)
@@ -92,6 +95,8 @@ class _FixedSchedule(ABC):
             del self._rivals[other][name]
             self._left -= self._rounds - pairing.started + len(pairing.outstanding)
             pairing.started = self._rounds  # which drops it from the queue
+
+    retire = remove
 
     @property
     def finished(self) -> bool:
@@ -153,12 +158,12 @@ class _FixedSchedule(ABC):
 
 
 class Gauntlet(_FixedSchedule):
-    """Every player against the baseline, which is one of the entrants."""
+    """Every player against the baseline, or against each member of a pool."""
 
     def _opponents(self, name: str) -> Iterable[str]:
-        if name == self._baseline:
-            return self._rivals
-        return [self._baseline] if self._baseline in self._rivals else []
+        if name in self._pool:
+            return [other for other in self._rivals if other not in self._pool]
+        return [other for other in self._pool if other in self._rivals]
 
 
 class RoundRobin(_FixedSchedule):

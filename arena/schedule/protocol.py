@@ -1,12 +1,14 @@
 """What the run loop asks of a schedule."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from arena.records import Pair, PairResult
 
 
 class Entrant(NamedTuple):
+    """A player, as a schedule knows it."""
+
     name: str
     family: str = ""
     """The training run that it is a snapshot of, if any. A family's entrants are listed in training order."""
@@ -16,6 +18,8 @@ class Entrant(NamedTuple):
     """In a sweep of snapshots, its snapshot's place in training order."""
     program: str = ""
     """Equal for entrants of one program and architecture, for which equal nodes are fair."""
+    deleted: bool = False
+    """It has played, and can play no more."""
 
 
 class Schedule(Protocol):
@@ -23,6 +27,9 @@ class Schedule(Protocol):
 
     In a pair, the baseline is always the opponent; between two others, the one listed earlier is.
     """
+
+    hold: bool
+    """Whether more entrants may come."""
 
     def restore(self, results: Iterable[PairResult]) -> None:
         """Take a stored run's results, in any order and with gaps. Called once, before `next_pair`."""
@@ -39,6 +46,9 @@ class Schedule(Protocol):
     def remove(self, name: str) -> None:
         """Withdraw a player. The results of its outstanding pairs will not come."""
 
+    def retire(self, name: str) -> None:
+        """The same for a player that was deleted. It stays part of what its games have shown."""
+
     @property
     def finished(self) -> bool:
         """Whether the answer is complete. Pairs still outstanding are then abandoned."""
@@ -49,5 +59,5 @@ class Schedule(Protocol):
     def pairs_left(self) -> int | None:
         """Return the most pairs that may still have to end, or None when there is no bound."""
 
-    def verdict(self) -> dict[str, Any] | None:
+    def verdict(self) -> Mapping[str, Any] | None:
         """Return the conclusion so far as strict JSON values, or None for a mode that draws none."""

@@ -58,10 +58,18 @@ def estimate(tally: Tally) -> Estimate:
 
     The interval is Wilson's, on the decisive games divided by the design effect of playing them in pairs.
     """
-    pairs = [(wins, losses, count) for wins, _, losses, count in tally.evidence()]
-    wins, losses = _totals(pairs)
-    effect = _design_effect(pairs)
+    wins, losses = _totals(_decisive(tally))
+    effect = design_effect(tally)
     return _covering(elo_of(tally.wins, tally.losses), estimate_from_counts(wins / effect, losses / effect))
+
+
+def design_effect(tally: Tally) -> float:
+    """Return the variance of the fresh games' win rate, relative to that of as many independent games."""
+    return _design_effect(_decisive(tally))
+
+
+def _decisive(tally: Tally) -> list[tuple[int, int, int]]:
+    return [(wins, losses, count) for wins, _, losses, count in tally.evidence()]
 
 
 def estimate_from_counts(wins: float, losses: float) -> Estimate:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from arena.errors import InputError
 
@@ -11,6 +12,29 @@ LOSS, DRAW, WIN = 0, 1, 2
 
 Outcome = tuple[tuple[int, int], tuple[bool, bool]]
 """A pair's `points` and `fresh`, as in `PairResult`."""
+
+
+Numbers = TypeVar("Numbers", bound=Any)
+"""An integer, or a NumPy array of them."""
+
+
+def by_colour(first: Numbers, second: Numbers, turned: Numbers) -> tuple[Numbers, Numbers]:
+    """Put a figure of a pair's two games in the player's order: as Black, then as White.
+
+    `turned` is 1 where the player had White in the first game, as after a change of baseline.
+    """
+    swap = turned * (second - first)
+    return first + swap, second - swap
+
+
+def score_pair(first: Numbers, second: Numbers, turned: Numbers) -> tuple[Numbers, Numbers]:
+    """Return the player's half points, as Black and as White, from two results that are 1 where Black won.
+
+    >>> score_pair(1, 0, turned=0), score_pair(1, 0, turned=1)
+    ((2, 1), (1, 0))
+    """
+    as_black, as_white = by_colour(first, second, turned)
+    return as_black + DRAW, -as_white + DRAW
 
 
 def check_points(points: tuple[int, int]) -> None:

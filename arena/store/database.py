@@ -7,22 +7,26 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from arena.errors import ArenaError, InputError
+from arena.errors import ArenaError, InputError, listed
 from arena.files import STORE_NAME, make_folder
 from arena.records import Reason, Side
+from arena.store.migrations import definition, migrate, schema, view_as_present
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 REASONS = list(Reason)
 """Indexed by the code in `games.reason`."""
 SEARCHED = "holds_a_peak_search"
-"""In the conditions of a series that has gone on in another mode."""
+"""In the conditions of a series in which pairings were ever chosen by their results."""
 RESULT_OF: dict[Side | None, int] = {Side.BLACK: 1, None: 0, Side.WHITE: -1}
 WINNER_OF = {result: winner for winner, result in RESULT_OF.items()}
 
 
 def _damaged(path: Path, cause: object) -> InputError:
-    return InputError(f"{path} is not a readable arena run ({cause}). Copy it again, or name another folder.")
+    return InputError(
+        f"{path} is not a readable arena run ({cause}). If it is a copy, copy it again. "
+        f'Otherwise `arena recover "{path.parent}"` saves the games that can still be read.'
+    )
 
 
 def _has_log(path: Path) -> bool:
@@ -59,32 +63,74 @@ def _version(connection: sqlite3.Connection, path: Path) -> int:
     return version
 
 
-@contextmanager
-def reading(folder: Path, *, verified: bool = False) -> Iterator[sqlite3.Connection]:
-    """Open a run read-only. Everything read inside the block is of one moment, even while the run goes on.
+def _verify(connection: sqlite3.Connection, path: Path, *, moves: bool) -> None:
+    """Look for damage, which a query may otherwise skip without a word."""
+    tables = [name for (name,) in connection.execute("SELECT name FROM main.sqlite_master WHERE type = 'table'")]
+    for part in ["1"] if moves else [f"'{table}'" for table in tables if table != "records" and table.isidentifier()]:
+        if connection.execute(f"PRAGMA main.quick_check({part})").fetchone()[0] != "ok":
+            raise _damaged(path, "it is damaged")
+    if connection.execute("SELECT (SELECT count(*) FROM games) != 2 * (SELECT count(*) FROM pairs)").fetchone()[0]:
+        raise _damaged(path, "some of its games are missing")
 
-    `verified` first reads the whole file for damage, which a query may otherwise skip without a word.
-    """
-    path = folder / STORE_NAME
-    no_run = InputError(f"{folder} holds no run. Name the folder that `arena run` wrote, such as results/engines.")
-    if not path.is_file():
-        raise no_run
+
+def _no_run(folder: Path) -> InputError:
+    others = sorted(str(store.parent) for place in (folder, folder.parent) for store in place.glob(f"*/{STORE_NAME}"))
+    others = [other for other in others if other != str(folder)]
+    fix = f"Name one that does: {listed(others)}." if others else "Name the folder that `arena run` wrote."
+    return InputError(f"{folder} holds no run. {fix}")
+
+
+def connect_read_only(path: Path) -> sqlite3.Connection:
     # A reader of a write-ahead log must create a file beside it, unless it is told that nothing can change.
-    archived = not os.access(folder, os.W_OK) and not _has_log(path)
+    archived = not os.access(path.parent, os.W_OK) and not _has_log(path)
     # Not `as_uri`, which would make a host of a Windows share's server, and SQLite refuses a host.
     uri = f"file:{quote(bytes(path.absolute()), safe='')}?mode=ro&immutable={int(archived)}"
-    with _explained(path), closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
+    return sqlite3.connect(uri, uri=True, timeout=30)
+
+
+@contextmanager
+def reading(folder: Path, *, verified: bool = False, moves: bool = True) -> Iterator[sqlite3.Connection]:
+    """Open a run read-only. Everything read inside the block is of one moment, even while the run goes on.
+
+    `verified` first reads the file for damage. Without `moves` it skips the game records, which are most of it.
+    """
+    path = folder / STORE_NAME
+    if not path.is_file():
+        raise _no_run(folder)
+    with _explained(path), closing(connect_read_only(path)) as connection:
         connection.execute("BEGIN")
-        if not _version(connection, path):
-            raise no_run
-        if verified and connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-            raise _damaged(path, "it is damaged")
+        if not (version := _version(connection, path)):
+            raise _no_run(folder)
+        if verified:
+            _verify(connection, path, moves=moves)
+        if version < FORMAT_VERSION:
+            view_as_present(connection, version)
+        yield connection
+
+
+@contextmanager
+def rehearsing(folder: Path) -> Iterator[sqlite3.Connection]:
+    """Open a run, or an empty one, so that players can be entered in it while the file stays as it is."""
+    if not (folder / STORE_NAME).is_file():
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript(schema())
+            yield connection
+        return
+    with reading(folder, verified=True, moves=False) as connection:
+        # A temporary table hides the stored one of its name.
+        for table in ("series", "players", "pairings", "tests"):
+            rows = connection.execute(f"SELECT * FROM {table}").fetchall()
+            connection.execute(f"DROP VIEW IF EXISTS temp.{table}")
+            for statement in definition(table):
+                connection.execute(statement.replace("CREATE TABLE", "CREATE TEMP TABLE", 1))
+            if rows:
+                connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
         yield connection
 
 
 @contextmanager
 def writing(folder: Path) -> Iterator[sqlite3.Connection]:
-    """Open a run as its only writer, creating it if need be."""
+    """Open a run as its only writer, creating or migrating it if need be."""
     from filelock import FileLock, Timeout
 
     path = folder / STORE_NAME
@@ -94,12 +140,22 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
     except Timeout:
         raise ArenaError(f"{folder} is in use by another `arena run`. Let it end, or give another --out.") from None
     with lock, _explained(path), closing(sqlite3.connect(path, timeout=30)) as connection:
-        version = _version(connection, path)
+        if version := _version(connection, path):
+            _verify(connection, path, moves=True)
         # With a write-ahead log a killed process loses no commit, and a power cut loses only the last ones.
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         if not version:
-            connection.executescript(f"BEGIN; {Path(__file__).with_name('schema.sql').read_text(encoding='utf-8')}")
+            connection.executescript(f"BEGIN; {schema()}")
             connection.executemany("INSERT INTO reasons VALUES (?, ?)", enumerate(map(str, REASONS)))
-            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            connection.commit()
-        yield connection
+        elif version < FORMAT_VERSION:
+            connection.execute("BEGIN")
+            migrate(connection, version)
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        connection.commit()
+        try:
+            yield connection
+        finally:
+            # Closing empties the log into the file only when no reader is open, and a copy of the file must be whole.
+            with suppress(sqlite3.Error):
+                connection.rollback()
+                connection.execute("PRAGMA wal_checkpoint(FULL)")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from arena.errors import InputError, suggest
 from arena.store.database import reading, writing
+from arena.store.repeats import mark_fresh
 
 
 class Restored(NamedTuple):
@@ -19,8 +20,13 @@ def set_aside(folder: str | PathLike[str], host: str) -> int:
     """Leave a host's games out of every result and bar it, so that the next run replays them. Return how many."""
     host_id = _find(Path(folder), host)
     with writing(Path(folder)) as db, db:
-        db.execute("UPDATE hosts SET barred = 1 WHERE id = ?", (host_id,))
-        return 2 * _move(db, "SELECT id FROM pairs WHERE host = ? AND NOT aside", host_id)
+        return bar(db, host_id)
+
+
+def bar(db: sqlite3.Connection, host_id: int) -> int:
+    """Do the same in a store that is open."""
+    db.execute("UPDATE hosts SET barred = 1 WHERE id = ?", (host_id,))
+    return 2 * _move(db, "SELECT id FROM pairs WHERE host = ? AND NOT aside", host_id)
 
 
 def restore(folder: str | PathLike[str], host: str) -> Restored:
@@ -48,18 +54,12 @@ def _move(db: sqlite3.Connection, pairs: str, host_id: int) -> int:
     """Move these pairs aside or back, put right what follows from that, and return their number."""
     db.execute(f"CREATE TEMP TABLE moved AS {pairs}", (host_id,))
     count = db.execute("UPDATE pairs SET aside = NOT aside WHERE id IN moved").rowcount
-    # Of identical games, the first that counts is the fresh one.
-    touched = "digest IN (SELECT digest FROM games WHERE pair IN moved)"
-    db.execute(
-        f"""UPDATE games SET fresh = id IN (
-                SELECT min(games.id) FROM games JOIN pairs ON pairs.id = pair
-                WHERE NOT aside AND {touched} GROUP BY digest)
-            WHERE {touched}"""
-    )
+    mark_fresh(db, "digest IN (SELECT digest FROM games WHERE pair IN moved)")
     # A verdict rests on the games as they were. The next run gives a new one.
     db.execute(
         """UPDATE series SET verdict = NULL WHERE id IN (
                SELECT series FROM pairs JOIN pairings ON pairings.id = pairing JOIN players ON players.id = player
                WHERE pairs.id IN moved)"""
     )
+    db.execute("DROP TABLE moved")
     return count

@@ -2,46 +2,54 @@
 
 import json
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any, Literal
 
 from arena import __version__
 from arena.config.content import Content
-from arena.errors import ArenaError
+from arena.language import Message
 
-State = Literal["running", "done", "interrupted", "failed"]
+CommandState = Literal["running", "done", "interrupted", "failed"]
 NoticeKind = Literal["warning", "replay", "peak", "error"]
+_HEARTBEAT_S = 5
 
 
 class Journal:
-    """The record of one `arena run`."""
+    """The store's record of one `arena run`: its config, its state and its notices."""
 
-    def __init__(self, db: sqlite3.Connection, config: str, overrides: Mapping[str, Any]) -> None:
+    def __init__(self, db: sqlite3.Connection, config: str, overrides: Mapping[str, Any], folder: str = "") -> None:
         self._db = db
         now = time.time()
         self._command = db.execute(
-            """INSERT INTO commands (version, config, overrides, started, updated, state)
-               VALUES (?, ?, ?, ?, ?, 'running')""",
-            (__version__, config, json.dumps(overrides, default=int), now, now),
+            """INSERT INTO commands (version, config, overrides, started, updated, state, folder)
+               VALUES (?, ?, ?, ?, ?, 'running', ?)""",
+            (__version__, config, json.dumps(overrides, default=int), now, now, folder),
         ).lastrowid
+        db.commit()
 
     @contextmanager
-    def until_the_end(self) -> Iterator[None]:
-        """Record how the block ends. After an error that nobody expected, the command looks as if it was killed."""
-        self._db.commit()
-        try:
-            yield
-        except KeyboardInterrupt:
-            self._db.rollback()  # it may have come in the middle of a pair
-            self.end("interrupted")
-            raise
-        except ArenaError as error:
-            self.notice("error", str(error))
-            self.end("failed")
-            raise
-        self.end("done")
+    def heartbeat(self, store: Path) -> Iterator[None]:
+        """Show readers that the command lives, however long its own thread waits for a book or an engine."""
+        ended = threading.Event()
+
+        def beat() -> None:
+            while not ended.wait(_HEARTBEAT_S):
+                with suppress(sqlite3.Error), own:  # the command's own writes report a full disk
+                    own.execute("UPDATE commands SET updated = ? WHERE id = ?", (time.time(), self._command))
+
+        with closing(sqlite3.connect(store, timeout=0.2, check_same_thread=False)) as own:
+            own.execute("PRAGMA synchronous = NORMAL").execute("SELECT 1 FROM commands").fetchall()
+            thread = threading.Thread(target=beat, daemon=True)
+            thread.start()
+            try:
+                yield
+            finally:
+                ended.set()
+                thread.join()
 
     def retire_series(self) -> None:
         """Mark every series as not asked for. Opening one marks it again."""
@@ -53,15 +61,17 @@ class Journal:
             (time.time(), slots, games_left, slot_s, loading_s, self._command),
         )
 
-    def end(self, state: State) -> None:
+    def end(self, state: CommandState) -> None:
         self._db.execute("UPDATE commands SET updated = ?, state = ? WHERE id = ?", (time.time(), state, self._command))
         self._db.commit()
 
     def notice(self, kind: NoticeKind, text: str, host: str = "") -> None:
+        message = json.dumps([text.template, text.fields]) if isinstance(text, Message) else None
         self._db.execute(
-            "INSERT INTO notices (command, at, kind, host, text) VALUES (?, ?, ?, ?, ?)",
-            (self._command, time.time(), kind, host, text),
+            "INSERT INTO notices (command, at, kind, host, text, message) VALUES (?, ?, ?, ?, ?, ?)",
+            (self._command, time.time(), kind, host, str(text), message),
         )
+        self._db.commit()
 
     def host(self, name: str, time_scale: float = 1) -> int | None:
         """Return a host's id, or None when its games were set aside and it may play no more."""
@@ -70,6 +80,7 @@ class Journal:
                ON CONFLICT (name) DO UPDATE SET time_scale = excluded.time_scale RETURNING id, barred""",
             (name, time_scale),
         ).fetchone()
+        self._db.commit()
         return None if barred else int(host)
 
 

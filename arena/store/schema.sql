@@ -1,38 +1,51 @@
--- Format 1. docs/store.md explains it; a change needs a new version and a migration in database.py.
+-- Format 2. A change needs a new version, and a migration in migrations.py.
 
 -- Games that may be compared: one time control, under one set of conditions.
 CREATE TABLE series (
     id INTEGER PRIMARY KEY,
     time TEXT NOT NULL,
-    fingerprint TEXT NOT NULL,
     conditions TEXT NOT NULL,           -- JSON: rules, book and seed
     mode TEXT NOT NULL,
     baseline INTEGER REFERENCES players,
     current INTEGER NOT NULL,           -- whether the latest command asked for it
-    verdict TEXT,                       -- JSON
-    UNIQUE (time, fingerprint)
+    verdict TEXT                        -- JSON
+);
+
+-- Each sequential test that was begun, so that changed bounds never decide on games already seen.
+CREATE TABLE tests (
+    id INTEGER PRIMARY KEY,
+    player INTEGER NOT NULL REFERENCES players,
+    opponent INTEGER NOT NULL REFERENCES players,
+    verdict TEXT NOT NULL               -- JSON, with its hypotheses and the round at which it began
 );
 
 CREATE TABLE players (
     id INTEGER PRIMARY KEY,
     series INTEGER NOT NULL REFERENCES series,
-    name TEXT NOT NULL,
-    fingerprint TEXT NOT NULL,
+    name TEXT NOT NULL,                 -- its latest name
+    fingerprint TEXT NOT NULL,          -- of its files and settings
+    signature TEXT,                     -- JSON: how it searches; NULL when that was never seen
     label TEXT NOT NULL,                -- what reports show: the name, or name~N once a changed player has taken it
     family TEXT NOT NULL,               -- the training run that it is a snapshot of, or ''
     rank INTEGER NOT NULL,              -- its place in the config; snapshots are in training order
     threads INTEGER NOT NULL,
     description TEXT NOT NULL,          -- JSON: engine id, command, options sent, files and their digests
-    disabled TEXT,                      -- why the latest command did not let it play
-    UNIQUE (series, name, fingerprint)
+    state TEXT NOT NULL,                -- in the latest command: playing, disabled, deleted or absent
+    disabled TEXT,                      -- why it is disabled
+    pool INTEGER NOT NULL               -- whether it is one of `opponents`
 );
+CREATE INDEX players_by_name ON players (name);
+CREATE INDEX players_by_fingerprint ON players (series, fingerprint);
 
 CREATE TABLE pairings (
     id INTEGER PRIMARY KEY,
     player INTEGER NOT NULL REFERENCES players,
     opponent INTEGER NOT NULL REFERENCES players,
-    confirmation INTEGER NOT NULL,      -- the fresh games that follow a peak search
-    UNIQUE (player, opponent, confirmation)
+    confirmation INTEGER NOT NULL,      -- the games that test the result of a peak search or a tune
+    player_limit TEXT NOT NULL,         -- the time tokens of short games; '' for the limit that was asked for
+    opponent_limit TEXT NOT NULL,
+    options TEXT NOT NULL,              -- '' as configured; 'each' if each pair has its own; else as in pair_options
+    UNIQUE (player, opponent, confirmation, player_limit, opponent_limit, options)
 );
 
 CREATE TABLE hosts (
@@ -49,9 +62,15 @@ CREATE TABLE pairs (
     opening INTEGER NOT NULL,           -- an index into the shuffled book
     host INTEGER NOT NULL REFERENCES hosts,
     ended REAL NOT NULL,                -- Unix time
-    aside INTEGER NOT NULL DEFAULT 0    -- kept, but left out of every result
+    aside INTEGER NOT NULL DEFAULT 0,   -- kept, but left out of every result
+    cost_s REAL NOT NULL DEFAULT 0      -- slot time, without loading; 0 when unknown
 );
 CREATE UNIQUE INDEX pairs_once ON pairs (pairing, round) WHERE NOT aside;
+
+CREATE TABLE pair_options (
+    pair INTEGER PRIMARY KEY REFERENCES pairs,
+    options TEXT NOT NULL               -- JSON: the player's values by option, then the opponent's
+);
 
 CREATE TABLE reasons (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 
@@ -64,8 +83,8 @@ CREATE TABLE games (
     result INTEGER NOT NULL,            -- 1 Black won, 0 draw, -1 White won
     reason INTEGER NOT NULL REFERENCES reasons,
     plies INTEGER NOT NULL,
-    digest INTEGER NOT NULL,            -- of colours, opening and moves
-    fresh INTEGER NOT NULL,             -- 0 when an earlier game of the two players is the same
+    digest INTEGER NOT NULL,            -- of players, limits, options, opening and first moves
+    fresh INTEGER NOT NULL,             -- 0 when an earlier game has the same digest
     black_searches INTEGER NOT NULL,
     black_ms REAL NOT NULL,
     black_given_ms REAL NOT NULL,
@@ -108,7 +127,8 @@ CREATE TABLE commands (
     slots INTEGER NOT NULL DEFAULT 0,
     games_left INTEGER,
     slot_s REAL NOT NULL DEFAULT 0,     -- slot time spent on pairs
-    loading_s REAL NOT NULL DEFAULT 0   -- the part of it spent starting engines
+    loading_s REAL NOT NULL DEFAULT 0,  -- the part of it spent starting engines
+    folder TEXT NOT NULL DEFAULT ''     -- the config's, so that reports can give paths from there
 );
 
 CREATE TABLE notices (
@@ -117,7 +137,8 @@ CREATE TABLE notices (
     at REAL NOT NULL,
     kind TEXT NOT NULL,                 -- warning, replay, peak or error
     host TEXT NOT NULL,
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    message TEXT                        -- JSON: the text's template and fields, for translation
 );
 
 -- Digests already known, so that unchanged files are not read again.

@@ -10,7 +10,7 @@ from arena.config.engines import as_list
 from arena.config.load import Config
 from arena.config.paths import find_program
 from arena.config.values import Player
-from arena.runner.match import Stage
+from arena.runner.match import Match
 from arena.runner.notices import Notices
 from arena.runner.watch.scanner import Arrivals
 from arena.schedule.peak import FIRST_PAIRS
@@ -48,32 +48,32 @@ class PeakAlarm:
         self._threads.shutdown()
         self._report_calls()
 
-    def look(self, stage: Stage) -> None:
+    def look(self, match: Match) -> None:
         self._report_calls()
         families: dict[str, list[str]] = {}
-        passed_over = self._peaked | self._catching_up(stage)
-        for player in stage.players.values():
+        passed_over = self._peaked | self._catching_up(match)
+        for player in match.players.values():
             if player.snapshot and player.engine not in passed_over:
                 families.setdefault(player.engine, []).append(player.name)
-        present = stage.players.keys()
-        tallies = {key[:2]: tally for key, tally in stage.tallies.items() if not key[2] and present >= set(key[:2])}
+        present = match.players.keys()
+        tallies = {key[:2]: tally for key, tally in match.tallies.items() if not key[2] and present >= set(key[:2])}
         for engine, peak in (passed_peak(families, self._baseline, tallies) if families else {}).items():
             self._peaked.add(engine)
             self._notices.note("peak", f"{engine} has passed its peak, which is {peak}. Training can be stopped.")
             if self._command:
-                self._calls.append(self._threads.submit(self._call, stage.players[peak]))
+                self._calls.append(self._threads.submit(self._call, match.players[peak]))
 
-    def _catching_up(self, stage: Stage) -> set[str]:
+    def _catching_up(self, match: Match) -> set[str]:
         """Return the engines with untried snapshots from before the start, which may show a recovery."""
         games: Counter[str] = Counter()
-        for (player, opponent, _), tally in stage.tallies.items() if self._at_start else ():
+        for (player, opponent, _), tally in match.tallies.items() if self._at_start else ():
             games.update({player: tally.games, opponent: tally.games})
         enough = min(2 * FIRST_PAIRS, self._config.games)
         self._at_start = [
             player
             for player in self._at_start
-            if (player.name in stage.players and games[player.name] < enough)
-            or (player.name not in stage.entered and self._arrivals.is_coming(player.name))
+            if (player.name in match.players and games[player.name] < enough)
+            or (player.name not in match.entered and self._arrivals.is_coming(player.name))
         ]
         return {player.engine for player in self._at_start}
 

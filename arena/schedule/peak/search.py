@@ -110,6 +110,8 @@ class PeakSearch:
         if name == self._winner:
             self._winner = self._stop = None
 
+    retire = remove
+
     @property
     def finished(self) -> bool:
         return self._phase() == "done"
