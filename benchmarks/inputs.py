@@ -82,7 +82,7 @@ def fabricate(folder: Path, games: int, players: int = 21, mode: str = "gauntlet
             pairs = np.arange(first, min(first + PAIRS_AT_ONCE, games // 2))
             rounds, turn = np.divmod(pairs, len(pairings))
             rows = np.column_stack([pairs + 1, pairings[turn, 0], rounds, rounds, rng.choice(hosts, len(pairs))])
-            db.executemany(f"INSERT INTO pairs VALUES (?, ?, ?, ?, ?, {time.time()}, 0)", rows.tolist())
+            db.executemany(f"INSERT INTO pairs VALUES (?, ?, ?, ?, ?, {time.time()}, 0, 0)", rows.tolist())
             _add_games(db, rng, 2 * first + 1, pairings[turn, 1:], elo)
         searches = b"".join(SEARCH_LAYOUT.pack(990, 40 * ply * (-1) ** ply, 12, 10**6) for ply in range(8))
         db.execute("INSERT INTO records SELECT id, 'startpos', ?, ?, '' FROM games", (MOVES, searches))

@@ -167,8 +167,16 @@ class Mode(ABC, Generic[Verdict]):
         """About how many games one pairing will have, which is what the book must serve."""
         return self.config.games
 
-    def examine(self, players: Mapping[str, "Player"], probes: Mapping[str, "Probed"], preflight: "Preflight") -> None:
-        """Make the mode's own checks of the engines, once they have passed the usual ones."""
+    def examine(
+        self, players: Mapping[str, "Player"], probes: Mapping[str, "Probed"], preflight: "Preflight"
+    ) -> Iterable["Player"]:
+        """Make the mode's own checks of the players that passed the usual ones. Return any that it has adjusted."""
+        return ()
+
+    @property
+    def conditions(self) -> Mapping[str, str]:
+        """What else must be equal for stored games to count. It is read after `examine`."""
+        return {}
 
     @abstractmethod
     def schedule(self, lineup: Lineup[Verdict]) -> Schedule:

@@ -44,6 +44,7 @@ class Match:
         config, book = session.config, session.book
         batch = [member.checked for member in self._roster.members.values()]
         conditions = asdict(config.conditions) | {
+            **session.mode.conditions,
             "seed": config.match.seed,
             "book": book.fingerprint,
             "book_path": config.match.openings or "the bundled book",

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
 from arena import figures
@@ -13,7 +14,7 @@ _FIRST_LINES_S = 5
 
 
 class Progress:
-    def __init__(self, notices: Notices, on_progress: Callable[[Status], None] | None) -> None:
+    def __init__(self, notices: Notices, on_progress: Callable[[Status], None] | None, folder: Path) -> None:
         self._notices, self._on_progress = notices, on_progress
         self._next_line_s: float = _FIRST_LINES_S
         self._summary = ""

@@ -172,7 +172,7 @@ class _Command:
                 self._loop = Loop(session, self._matches, folder, watcher)
                 folder.db.commit()
             notices.say(str(estimate(session, [match.games_left for match in self._matches])))
-            with Progress(notices, on_progress) as progress:
+            with Progress(notices, on_progress, folder.path) as progress:
                 self._loop.play(progress.show, interrupts)
             return session.roster.disabled
 

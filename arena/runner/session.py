@@ -96,6 +96,10 @@ class Session(ExitStack):
             if failed and self._on_a_cluster:
                 checked = self._check_on_nodes(checked, failed, times_search)
         self.roster.admit(checked)
+        if len(self.roster.players) > 1:
+            for player in self.mode.examine(self.roster.players, self.roster.probes, self.preflight):
+                member = self.roster.members[player.name]
+                member.checked = member.checked._replace(player=player)
 
     def require_a_match(self, *, watching: bool) -> None:
         """Raise ArenaError unless those who passed can play, and settle how many slots they get."""
@@ -105,7 +109,6 @@ class Session(ExitStack):
         if len(probes) < 2 and not watching:
             causes = "; ".join(f"{name}: {cause}" for name, cause in roster.disabled.items())
             raise ArenaError(f"no two players are left to play. {causes}")
-        self.mode.examine(roster.players, probes, self.preflight)
         if self.checker is not self.dispatcher:
             self.checker.farm.want(1 if watching else 0)
         if not (self.venue.ray or self.venue.farm):
