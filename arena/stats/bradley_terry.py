@@ -1,5 +1,6 @@
-"""The numerical Bradley-Terry fit behind the ratings. Strengths here are natural log odds."""
+"""The Bradley-Terry likelihood behind the ratings and the strength curves. Strengths here are natural log odds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,15 +11,19 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, log_expit
 
 from arena.stats.elo import ELO_PER_LOGIT, IMAGINED_SWEEPS
-from arena.stats.tally import LOSS, WIN
+from arena.stats.tally import DRAW, LOSS, WIN, Tally
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Tallies = Mapping[tuple[str, str], Tally]
+"""By player and opponent."""
 
 FIRST_MOVE_PRECISION = (ELO_PER_LOGIT / 200) ** 2
 """A normal prior of 200 Elo on the first-move term keeps it finite when one colour wins every game."""
 POOLED_GAMES = 20
 """A pairing's design effect is drawn towards that of all pairings with the weight of this many even games."""
+IMAGINED_VARIANCE = 25
+"""The dispersion is measured as if it came after 100 independent, even games."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,18 @@ class Games:
     losses: Floats
     both_decisive: Floats
     """[pairing, won as Black, won as White]: the pairs in which both games count."""
+
+    @classmethod
+    def from_tallies(cls, index: Mapping[str, int], tallies: Tallies, *, repeats: bool = False) -> "Games":
+        """Number the players by `index`. Draws are left out, and so are repeated games unless `repeats` is true."""
+        cells = [0] * 9 * len(tallies)
+        for row, tally in enumerate(tallies.values()):
+            for ((black, white), (new_black, new_white)), count in tally.outcomes.items():
+                cell = 3 * (black if new_black or repeats else DRAW) + (white if new_white or repeats else DRAW)
+                cells[9 * row + cell] += count
+        pairs = np.array(cells, dtype=float).reshape(-1, 3, 3)
+        players, opponents = np.array([index[name] for key in tallies for name in key], dtype=np.intp).reshape(-1, 2).T
+        return cls.from_pairs(len(index), players, opponents, pairs)
 
     @classmethod
     def from_pairs(cls, size: int, players: Indices, opponents: Indices, pairs: Floats) -> "Games":
@@ -72,21 +89,48 @@ def fit(games: Games) -> Fit:
 
     values = np.zeros(games.size + 1)
     for _ in range(200):
-        chances = expit(_log_odds(games, values))
-        variances = (games.wins + games.losses) * chances * (1 - chances)
-        information = _spread_out(games, variances, np.zeros(len(variances)))[block]
-        gradient = _gradient(games, values, chances)[free]
+        gradient, information = derivatives(games, values)
+        gradient, information = gradient[free], information[block]
         step = np.zeros_like(values)
         step[free] = np.linalg.solve(information, gradient)
         if gradient @ step[free] < 1e-12:
             break
         values = _climb(games, values, step)
 
+    chances, variances = _chances(games, values)
     inverse = np.linalg.inv(information)
     covariance = np.zeros((games.size + 1, games.size + 1))
     noise = _spread_out(games, variances, _pair_covariances(games, chances, variances))
     covariance[block] = inverse @ noise[block] @ inverse
     return Fit(values, covariance)
+
+
+def derivatives(games: Games, values: Floats) -> tuple[Floats, Floats]:
+    """Return the log-likelihood's gradient and information at these strengths, with the first-move term last."""
+    chances, variances = _chances(games, values)
+    return _gradient(games, values, chances), _spread_out(games, variances, np.zeros(len(variances)))
+
+
+def dispersion(games: Games, values: Floats) -> float:
+    """Return the variance over pairs relative to independent games: below 1 when colour or opening decides many."""
+    chances, variances = _chances(games, values)
+    products, squares = _residuals(games, chances)
+    fitted = len(np.union1d(games.players, games.opponents)) / 4  # each fitted strength absorbs a game's worth
+    seen = squares.sum() + 2 * products.sum() + fitted
+    return float((seen + IMAGINED_VARIANCE) / (variances.sum() + IMAGINED_VARIANCE))
+
+
+def _chances(games: Games, values: Floats) -> tuple[Floats, Floats]:
+    """Return each pairing's chance of a win with either colour, and the variance of its wins."""
+    chances = expit(_log_odds(games, values))
+    return chances, (games.wins + games.losses) * chances * (1 - chances)
+
+
+def _residuals(games: Games, chances: Floats) -> tuple[Floats, Floats]:
+    """Return each pairing's sum of the products of a pair's two residuals, and of the squares of all its residuals."""
+    residuals = np.array([0, 1]) - chances[:, :, None]
+    products = np.einsum("pbw,pb,pw->p", games.both_decisive, residuals[:, 0], residuals[:, 1])
+    return products, (games.wins * (1 - chances) ** 2 + games.losses * chances**2).sum(axis=1)
 
 
 def _log_odds(games: Games, values: Floats) -> Floats:
@@ -136,9 +180,7 @@ def _pair_covariances(games: Games, chances: Floats, variances: Floats) -> Float
     """Return the covariance of each pairing's wins as Black with its wins as White."""
     if not len(chances):
         return np.zeros(0)
-    residuals = np.array([0, 1]) - chances[:, :, None]
-    products = np.einsum("pbw,pb,pw->p", games.both_decisive, residuals[:, 0], residuals[:, 1])
-    squares = (games.wins * (1 - chances) ** 2 + games.losses * chances**2).sum(axis=1)
+    products, squares = _residuals(games, chances)
     # Each player gets about the imagined sweeps that a lone pairing does, however many opponents it has.
     sweeps = IMAGINED_SWEEPS * games.shares(np.arange(games.size)) * games.both_decisive.any(axis=(1, 2))
     products, squares = 2 * products + sweeps, squares + sweeps

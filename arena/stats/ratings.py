@@ -4,7 +4,7 @@ Black beats White with odds 10 ** ((black - white + first_move) / 400). Draws ar
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, shortest_path
 
-from arena.stats.bradley_terry import Fit, Floats, Games, fit
+from arena.stats.bradley_terry import Fit, Games, Tallies, fit
 from arena.stats.elo import ELO_PER_LOGIT, UNKNOWN, Comparison, normal_comparison
-from arena.stats.tally import DRAW, Tally
 
 
 class Rating(NamedTuple):
@@ -37,43 +36,33 @@ class Ratings:
         """Each player's lead over the baseline, which comes first."""
         self.first_move = Rating(*_supported(played.first_move(), fresh.first_move())[:3])
         """What playing Black is worth."""
+        self.largest_group = [names[number] for number in played.largest_group()]
+        """The most players whose gaps are all finite. It lacks the baseline if that has no win or no loss."""
 
     def __getitem__(self, name: str) -> Rating:
         return self.players[name]
 
     def compare(self, first: str, second: str) -> Comparison:
         """Return `first` minus `second`, with its 95% interval and a two-sided p-value."""
-        if first == second:
+        return self.compare_with_mean(first, [second])
+
+    def compare_with_mean(self, name: str, others: Sequence[str]) -> Comparison:
+        """Return a player's lead over the mean of the others, such as a pool of opponents."""
+        if set(others) == {name}:
             return Comparison(0.0, 0.0, 0.0, 1.0)
-        a, b = self._index[first], self._index[second]
-        played = self._played.compare(a, b)
-        return played if self._fresh is self._played else _supported(played, self._fresh.compare(a, b))
+        one, rest = self._index[name], [self._index[other] for other in others]
+        played = self._played.compare(one, rest)
+        return played if self._fresh is self._played else _supported(played, self._fresh.compare(one, rest))
 
 
-def fit_ratings(tallies: Mapping[tuple[str, str], Tally], baseline: str) -> Ratings:
+def fit_ratings(tallies: Tallies, baseline: str) -> Ratings:
     """Rate the players of one time control from their (player, opponent) tallies, with `baseline` at 0."""
     names = list(dict.fromkeys([baseline, *(name for pairing in tallies for name in pairing)]))
     index = {name: number for number, name in enumerate(names)}
-    players, opponents = np.array([index[name] for key in tallies for name in key], dtype=np.intp).reshape(-1, 2).T
-    played, fresh = _count_pairs(tallies.values())
-    of_all = _Standings(Games.from_pairs(len(names), players, opponents, played))
-    if np.array_equal(played, fresh):
-        return Ratings(names, of_all, of_all)
-    return Ratings(names, of_all, _Standings(Games.from_pairs(len(names), players, opponents, fresh)))
-
-
-def _count_pairs(tallies: Iterable[Tally]) -> tuple[Floats, Floats]:
-    """Return pairs by [pairing, points as Black, points as White]: as played, and with repeats turned into draws."""
-    played: list[int] = []
-    fresh: list[int] = []
-    for tally in tallies:
-        start = len(played)
-        played += [0] * 9
-        fresh += [0] * 9
-        for ((black, white), (new_black, new_white)), count in tally.outcomes.items():
-            played[start + 3 * black + white] += count
-            fresh[start + 3 * (black if new_black else DRAW) + (white if new_white else DRAW)] += count
-    return np.array(played, dtype=float).reshape(-1, 3, 3), np.array(fresh, dtype=float).reshape(-1, 3, 3)
+    played = _Standings(Games.from_tallies(index, tallies, repeats=True))
+    if all(tally.distinct_games == tally.games for tally in tallies.values()):
+        return Ratings(names, played, played)
+    return Ratings(names, played, _Standings(Games.from_tallies(index, tallies)))
 
 
 def _supported(played: Comparison, fresh: Comparison) -> Comparison:
@@ -98,14 +87,18 @@ class _Standings:
         self._within = self._groups[games.players] == self._groups[games.opponents]
         self._fit = fit(games.only(self._within))
 
-    def compare(self, a: int, b: int) -> Comparison:
-        if self._groups[a] == self._groups[b]:
-            return _gap(self._fit, a, b)
-        if self._outranks[a, b]:
-            return _gap(self._softened, a, b)._replace(difference=math.inf, high=math.inf)
-        if self._outranks[b, a]:
-            return _gap(self._softened, a, b)._replace(difference=-math.inf, low=-math.inf)
+    def compare(self, one: int, others: list[int]) -> Comparison:
+        if all(self._groups[one] == self._groups[other] for other in others):
+            return _gap(self._fit, one, others)
+        if self._outranks[one, others].all():
+            return _gap(self._softened, one, others)._replace(difference=math.inf, high=math.inf)
+        if self._outranks[others, one].all():
+            return _gap(self._softened, one, others)._replace(difference=-math.inf, low=-math.inf)
         return UNKNOWN
+
+    def largest_group(self) -> list[int]:
+        largest = self._groups[np.bincount(self._groups)[self._groups].argmax()]
+        return [number for number, group in enumerate(self._groups) if group == largest]
 
     def first_move(self) -> Comparison:
         if not self._within.any():
@@ -126,9 +119,10 @@ class _Standings:
         return fit(replace(games, wins=games.wins + extra, losses=games.losses + extra, both_decisive=paired))
 
 
-def _gap(fitted: Fit, a: int, b: int) -> Comparison:
-    values, covariance = fitted
-    return _in_elo(values[a] - values[b], covariance[a, a] + covariance[b, b] - 2 * covariance[a, b])
+def _gap(fitted: Fit, one: int, others: list[int]) -> Comparison:
+    players = np.array([one, *others])
+    weights = np.array([1, *[-1 / len(others)] * len(others)])
+    return _in_elo(weights @ fitted.values[players], weights @ fitted.covariance[players[:, None], players] @ weights)
 
 
 def _in_elo(log_odds: float, variance: float) -> Comparison:

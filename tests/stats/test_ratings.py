@@ -97,3 +97,19 @@ def test_intervals_cover_95_percent(play):
         held += [fitted[name].low <= elos[name] <= fitted[name].high for name in list(elos)[1:]]
 
     assert 0.94 <= sum(held) / len(held) <= 0.96
+
+
+def test_a_baseline_without_a_win_leaves_the_others_in_one_group(tally):
+    swept = {(name, "base"): tally(WW=20) for name in "abc"}
+    fitted = fit_ratings(swept | {("b", "a"): tally(WW=15, LL=5), ("c", "b"): tally(WW=15, LL=5)}, "base")
+
+    assert fitted.largest_group == ["a", "b", "c"]
+    assert [fitted.compare(name, "a").difference for name in "bc"] == pytest.approx([191, 382], abs=1)
+
+
+def test_a_lead_over_a_pool_is_the_mean_lead_and_surer_than_each(tally):
+    fitted = fit_ratings({("new", "a"): tally(WW=60, LL=40), ("new", "b"): tally(WW=30, LL=70)}, "a")
+    pooled, (first, second) = fitted.compare_with_mean("new", "ab"), (fitted.compare("new", name) for name in "ab")
+
+    assert pooled.difference == pytest.approx((first.difference + second.difference) / 2)
+    assert pooled.high - pooled.low == pytest.approx((first.high - first.low) / 2**0.5, rel=0.05)
