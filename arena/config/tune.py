@@ -105,7 +105,9 @@ class ParameterFile:
                 raise InputError(f"{place}: {fields[first + numbers.index(None)][:100]!r} is not a number. {_FORMS}")
             if (earlier := self._starts.setdefault(name.casefold(), (index, first))[0]) != index:
                 raise InputError(f"{place}: {name} is also on line {earlier + 1}. Remove one.")
-            yield Listed(name, place, numbers[0], numbers[1], numbers[2], whole)
+            start, low, high = numbers[:3]
+            # fishtest has only whole numbers.
+            yield Listed(name, place, start, low, high, whole is not False)
 
 
 def parameter_file(table: TuneTable, folder: Path) -> ParameterFile | None:

@@ -1,7 +1,9 @@
 """The schedule of a tune: pairs that try values, and then fresh pairs of the tuned values against the start."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
 import numpy as np
@@ -11,6 +13,7 @@ from arena.records import Override, Pair, PairResult
 from arena.schedule.order import InOrder
 from arena.schedule.protocol import Entrant
 from arena.schedule.tune.model import Indices, Model
+from arena.stats.tally import Tally
 
 CONFIRMATION_SHARE = 0.2
 MAX_CONFIRMATION_PAIRS = 10_000
@@ -57,6 +60,13 @@ class TuneVerdict(TypedDict):
     """An option whose effect is smaller than this may seem to have none."""
     search_games: int
     confirmation_games: int
+    confirmation: list[list[int]]
+    """Each way that its pairs ended: the half points of both games, whether each was new, and the count."""
+
+
+def confirmation_of(verdict: TuneVerdict) -> Tally:
+    """Return the fresh games of the tuned values against the start."""
+    return Tally({((a, b), (bool(c), bool(d))): count for a, b, c, d, count in verdict["confirmation"]})
 
 
 def split_budget(games: int) -> tuple[int, int]:
@@ -70,12 +80,35 @@ def split_budget(games: int) -> tuple[int, int]:
     return max(1, pairs - confirmation), confirmation
 
 
+@dataclass
+class _Confirmation:
+    """The pairs that one set of tuned values has played against the start."""
+
+    wanted: int
+    rounds: set[int] = field(default_factory=set)
+    tally: Tally = field(default_factory=Tally)
+    extra: int = 0
+    """Pairs beyond those wanted, from a larger budget."""
+
+    @property
+    def left(self) -> int:
+        return self.wanted + self.extra - len(self.rounds)
+
+    def add(self, result: PairResult) -> None:
+        if result.pair.round not in self.rounds:
+            self.rounds.add(result.pair.round)
+            self.extra += result.pair.round >= self.wanted
+            self.tally.add(result.points, result.fresh)
+
+
 class Tuner:
     """Tunes the options of `player`, a copy of `baseline`, within a budget of games.
 
     A pair takes its values from the latest fit, however many others are still being played. Results count in the
     order of issue, so the same results give the same answer, with or without a stop in between.
     """
+
+    hold = False
 
     def __init__(
         self, parameters: Sequence[Parameter], player: str, baseline: str, *, games: int, book_size: int, seed: int = 0
@@ -95,8 +128,10 @@ class Tuner:
         self._batch: list[PairResult] = []
         self._next_fit = 0
         self._path: list[tuple[int, Indices]] = []
-        self._confirmed: dict[tuple[Override, Override], set[int]] = {}
-        self._confirmation: tuple[Override, Override] | None = None
+        self._confirmations: defaultdict[tuple[Override, Override], _Confirmation] = defaultdict(
+            lambda: _Confirmation(self._confirmation_pairs)
+        )
+        self._contest: tuple[Override, Override] | None = None
         """The tuned values and the start, once the search is over."""
         self._next_search = self._next_confirmation = 0
         self._withdrawn = False
@@ -104,19 +139,19 @@ class Tuner:
 
     def restore(self, results: Iterable[PairResult]) -> None:
         for result in results:
-            self.record(result)
+            self._take(result)
+        self._conclude()
 
     def next_pair(self, loaded: Collection[str] = ()) -> Pair | None:
         if self.finished:
             return None
-        if self._confirmation:
-            played = self._confirmed[self._confirmation]
-            number = _first_free(self._next_confirmation, played)
+        if self._contest:
+            number = _first_free(self._next_confirmation, self._confirmations[self._contest].rounds)
             if number >= self._confirmation_pairs:
                 return None
             self._next_confirmation = number + 1
             # From the far end of the book, which the search reaches last.
-            return Pair(*self._players, number, (-1 - number) % self._book_size, True, self._confirmation)
+            return Pair(*self._players, number, (-1 - number) % self._book_size, True, self._contest)
         number = _first_free(self._next_search, self._results)
         if number >= self._search_pairs:
             return None
@@ -126,22 +161,16 @@ class Tuner:
         return Pair(*self._players, number, number % self._book_size, False, overrides)
 
     def record(self, result: PairResult) -> None:
-        pair = result.pair
-        if pair[:2] != self._players:
-            return
-        if pair.confirmation:
-            if pair.round < self._confirmation_pairs:
-                self._confirmed.setdefault(pair.overrides, set()).add(pair.round)
-        elif pair.round < self._search_pairs:
-            self._results.put(pair.round, result)
-            for ready in self._results.ready():
-                self._count(ready)
+        self._take(result)
+        self._conclude()
 
     def add(self, entrant: Entrant) -> None:
         """A tune has its two players from the start."""
 
     def remove(self, name: str) -> None:
         self._withdrawn |= name in self._players
+
+    retire = remove
 
     @property
     def finished(self) -> bool:
@@ -153,10 +182,10 @@ class Tuner:
     def pairs_left(self) -> int:
         if self._withdrawn:
             return 0
-        if not self._confirmation:
+        if not self._contest:
             return self._search_pairs - self._results.position - len(self._results) + self._confirmation_pairs
-        tuned, start = self._confirmation
-        return 0 if tuned == start else self._confirmation_pairs - len(self._confirmed[self._confirmation])
+        tuned, start = self._contest
+        return 0 if tuned == start else self._confirmations[self._contest].left
 
     def verdict(self) -> TuneVerdict:
         model = self._model
@@ -180,9 +209,10 @@ class Tuner:
                 "path_low": low,
                 "path_high": high,
             }
+        tally = self._confirmations[self._contest].tally if self._contest else Tally()
         done = self.finished and not self._withdrawn
         return {
-            "phase": "search" if not self._confirmation else "done" if done else "confirmation",
+            "phase": "search" if not self._contest else "done" if done else "confirmation",
             "player": self._players[0],
             "baseline": self._players[1],
             "values": {name: option["path"][-1] for name, option in options.items()},
@@ -190,25 +220,45 @@ class Tuner:
             "path_games": [2 * pairs for pairs, _ in shown],
             "visible_elo": round(VISIBLE * model.fit.error, 1),
             "search_games": 2 * (self._results.position + len(self._results)),
-            "confirmation_games": 2 * len(self._confirmed[self._confirmation]) if self._confirmation else 0,
+            "confirmation_games": tally.games,
+            "confirmation": [[*points, *fresh, count] for (points, fresh), count in sorted(tally.outcomes.items())],
         }
 
-    def _count(self, result: PairResult) -> None:
-        self._batch.append(result)
-        counted = self._results.position
-        is_last = counted == self._search_pairs
-        fits = is_last or counted >= self._next_fit
-        if fits or len(self._batch) * len(self._names) >= MAX_BATCH:
-            batch, self._batch = self._batch, []
+    def _take(self, result: PairResult) -> None:
+        pair = result.pair
+        if pair[:2] != self._players:
+            return
+        if pair.confirmation:
+            self._confirmations[pair.overrides].add(result)
+            return
+        # A budget that was lowered again does not throw stored pairs away.
+        self._search_pairs = max(self._search_pairs, pair.round + 1)
+        self._results.put(pair.round, result)
+        for ready in self._results.ready():
+            self._batch.append(ready)
+            if self._results.position >= self._next_fit:
+                self._refit()
+            elif len(self._batch) * len(self._names) >= MAX_BATCH:
+                self._count_batch()
+
+    def _conclude(self) -> None:
+        """Choose the values, once every pair of the search has been counted."""
+        if not self._contest and self._results.position == self._search_pairs:
+            if self._path[-1][0] < self._search_pairs:
+                self._refit()
+            self._contest = self._override(self._chosen()), self._override(self._model.start)
+
+    def _count_batch(self) -> None:
+        batch, self._batch = self._batch, []
+        if batch:
             values = np.array([list(self._values_in(result.pair)) for result in batch], float)
             scores = np.array([sum(result.points) / 4 for result in batch])
             self._model.add(values, scores, np.array([sum(result.fresh) / 2 for result in batch]))
-        if fits:
-            self._model.refit()
-            self._note_fit()
-        if is_last:
-            self._confirmation = self._override(self._chosen()), self._override(self._model.start)
-            self._confirmed.setdefault(self._confirmation, set())
+
+    def _refit(self) -> None:
+        self._count_batch()
+        self._model.refit()
+        self._note_fit()
 
     def _values_in(self, pair: Pair) -> Iterator[list[str]]:
         for override in pair.overrides:
