@@ -1,37 +1,33 @@
 """A gauntlet whose engine needs its files to travel, and ways to look at its run."""
 
-import json
 import shutil
 import sqlite3
 import sys
 from contextlib import closing, suppress
+from pathlib import Path
 
-from tests.support.project import MOCK
-
-# It cannot start where the home holds `broken`, nor search where it holds `crashes`. It notes how it was started.
+# It notes how it was started.
 _LAUNCHER = f"""#!/bin/sh
-[ -e "$HOME/broken" ] && {{ echo Illegal instruction >&2; exit 132; }}
-[ -e "$HOME/crashes" ] && set -- '{{"faults": ["crash"]}}'
 [ -n "$NOTES" ] && echo "$(env; grep '^Sig[BI]' /proc/self/status; grep -H . /proc/self/oom_score_adj; nice)" >>"$NOTES"
-exec '{sys.executable}' "$(dirname "$0")/mock_engine.py" "$@"
-"""
-
-_COUNT_CLAIMS = """
-import sys
-from ray._raylet import GcsClient
-print(len(GcsClient(address=sys.argv[1]).internal_kv_keys(b"", namespace=b"arena-claims")))
+exec '{sys.executable}' -ES "$(dirname "$0")/pawns.py" "$@"
 """
 
 
-def write_gauntlet(project, games, *, time="n1000", tables=None, env=None, gpus=None, **how):
+def write_launcher(path):
+    path.write_text(_LAUNCHER)
+    path.chmod(0o755)
+    return path
+
+
+def write_gauntlet(project, games, *, think_s=0, time="n1000", tables=None, **table):
     engine = project.folder / "engine"
     engine.mkdir(exist_ok=True)
-    shutil.copy(MOCK, engine)
-    (engine / "launch").write_text(_LAUNCHER)
-    (engine / "launch").chmod(0o755)
-    base = {"command": ["engine/launch", json.dumps(how)], "env": env, "gpus": gpus}
+    shutil.copy(Path(__file__).with_name("engine.py"), engine / "pawns.py")
+    write_launcher(engine / "launch")
+    base = {"command": ["engine/launch", str(think_s)], "reads": ["engine/pawns.py"]} | table
     new = {"extends": "base", "snapshots": project.snapshots({"1": 50, "2": 100})}
-    project.write({"base": base, "new": new}, tables, games=games, time=time)
+    book = project.book(*(f"startpos moves {b}g{b}f {w}c{w}d" for b in range(1, 10) for w in range(1, 10)))
+    project.write({"base": base, "new": new}, tables, games=games, time=time, openings=book)
 
 
 def played(project):
@@ -45,17 +41,27 @@ def rows(project, query):
 
 
 def pairs_by_host(project):
-    return dict(rows(project, "SELECT name, count(*) FROM pairs JOIN hosts ON hosts.id = host GROUP BY name"))
+    query = "SELECT name, count(*) FROM pairs JOIN hosts ON hosts.id = host WHERE NOT aside GROUP BY name"
+    return dict(rows(project, query))
 
 
 def engines(machine):
-    return machine.processes("mock_engine.py")
+    return machine.processes("pawns.py")
 
 
 def actors(machine):
     return machine.processes("ray::ArenaSlot")
 
 
-def claims(machine, address):
-    """Return how many runs ask for a share of the cluster."""
-    return int(machine.run(sys.executable, "-c", _COUNT_CLAIMS, address).splitlines()[-1])
+def hold(machine, after_games):
+    """Make each engine on the machine wait once it has played so many games, so that no test races a run."""
+    (machine.home / "hold").write_text(str(after_games))
+    return machine
+
+
+def holding(machine):
+    return len(list(machine.home.glob("holding-*")))
+
+
+def release(machine):
+    (machine.home / "hold").unlink()

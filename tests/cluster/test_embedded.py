@@ -4,16 +4,18 @@ import ipaddress
 import re
 import shutil
 import signal
-import subprocess
+import socket
 import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from tests.cluster.matches import actors, engines, played, write_gauntlet
+from arena.errors import InputError
+from arena.farm.ray.address import checked_address
+from tests.cluster.matches import actors, hold, holding, played, write_gauntlet
 from tests.cluster.testbed import Machine, ProjectOn
-from tests.support.project import alive, wait_until
+from tests.support.project import wait_until
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -74,58 +76,28 @@ def test_it_plays_as_local_slots_do_and_touches_only_loopback(project, tmp_path)
     assert not leftovers(project.machine)
 
 
-def test_killed_and_frozen_actors_and_drivers_cost_no_game_and_leave_nothing(project):
+def test_a_killed_run_leaves_nothing(project):
     machine = project.machine
-    write_gauntlet(project, 2000, think_ms=20, deaf=True)
+    write_gauntlet(project, 12)
+    hold(machine, 2)
+    run = project.start("run", "--ray", "local", "--slots", 1)
+    wait_until(lambda: holding(machine) or run.poll() is not None)
+    assert actors(machine)
 
-    def play_on():
-        before = project.count()
-        run = project.start("run", "--ray", "local", "--slots", 2)
-        wait_until(lambda: project.count() > before and len(actors(machine)) == 2 and len(engines(machine)) >= 4)
-        return run
-
-    run = play_on()
-    doomed = engines(machine)
-    killed, frozen = actors(machine)
-    killed.kill()
-    frozen.suspend()
-    wait_until(lambda: not any(alive(process.pid) for process in (frozen, *doomed)))
-    before = project.count()
-    wait_until(lambda: project.count() > before and len(actors(machine)) == 2)
-    project.signal(run, signal.SIGINT)
-    said = project.finish(run, 130).stderr
-    assert "died" in said and "silent" in said
-    wait_until(lambda: not leftovers(machine), 30)
-
-    run = play_on()
     project.signal(run, signal.SIGKILL)
+
     project.finish(run, -9)
-    wait_until(lambda: not leftovers(machine), 30)
-    games = played(project)
-    assert len(set(games)) == len(games) > before and {game[-1] for game in games} == {"resign"}
+    wait_until(lambda: not machine.processes())
+    assert {path.name.partition("-")[0] for path in leftovers(machine)} == {"hold", "holding"}
 
 
-@pytest.mark.parametrize(
-    ("address", "words"),
-    [
-        ("127.0.0.1:1", "nothing answers there"),
-        ("ray://127.0.0.1:10001", "not the address of a Ray head"),
-        ("127.0.0.1:port", "not the address of a Ray head"),
-    ],
-)
-def test_a_wrong_address_is_explained(project, address, words):
-    write_gauntlet(project, 2)
-    assert words in project.run("--ray", address, status=2).stderr
-    assert not leftovers(project.machine)
+@pytest.mark.parametrize("address", ["ray://127.0.0.1:10001", "127.0.0.1:port", "127.0.0.1:", "", "a..b:1"])
+def test_what_is_no_address_is_explained(address):
+    with pytest.raises(InputError, match="not the address of a Ray head"):
+        checked_address(address)
 
 
-def test_a_port_that_is_not_rays_is_explained(project):
-    write_gauntlet(project, 2)
-    listen = "import socket, time; port = socket.create_server(('127.0.0.1', 8265)); print(flush=True); time.sleep(600)"
-    server = subprocess.Popen([*project.machine.enter(), sys.executable, "-c", listen], stdout=subprocess.PIPE)
-    project.started.append(server)
-    server.stdout.readline()
-
-    refused = project.finish(project.start("run", "--ray", "127.0.0.1:8265", env={"RAY_AUTH_TOKEN": "any"}), 2)
-
-    assert "not a Ray head" in refused.stderr
+def test_a_closed_port_is_explained():
+    with socket.socket() as closed, pytest.raises(InputError, match="nothing answers there"):
+        closed.bind(("127.0.0.1", 0))
+        checked_address(f"127.0.0.1:{closed.getsockname()[1]}")

@@ -1,25 +1,51 @@
-"""Clusters of stock `ray start` nodes that cannot see the driver's files."""
+"""Clusters of stock `ray start` nodes that cannot see the driver's files.
+
+A cluster is costly, so each test tells one long story. What needs no Ray is in test_actor_pool and test_files.
+"""
 
 import re
 import shutil
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-from tests.cluster.matches import actors, claims, engines, pairs_by_host, played, rows, write_gauntlet
+import arena
+from tests.cluster.matches import (
+    actors,
+    engines,
+    hold,
+    holding,
+    pairs_by_host,
+    played,
+    release,
+    rows,
+    write_gauntlet,
+    write_launcher,
+)
 from tests.cluster.testbed import Network, ProjectOn
-from tests.support.project import alive, wait_until
+from tests.support.project import Project, alive, wait_until
 
 pytestmark = pytest.mark.timeout(600)
 
 _EXCLUSIONS = "SELECT 1 FROM notices WHERE text LIKE '%is excluded%'"
-_BARRED = "SELECT 1 FROM notices WHERE text LIKE 'slow gets no games%'"
-_UNREPLAYED = """SELECT count(*) FROM pairs
-                 WHERE aside AND (pairing, round) NOT IN (SELECT pairing, round FROM pairs WHERE NOT aside)"""
+_JOIN = """
+import socket, sys
+from arena.config.values import SlotSettings
+from arena.errors import InputError
+from arena.farm.ray.farm import RayFarm
+not_ray = socket.create_server(("127.0.0.1", 0))
+farm = RayFarm(sys.argv[1] or f"127.0.0.1:{not_ray.getsockname()[1]}", SlotSettings())
+try:
+    while True:
+        farm.poll(1)
+except InputError as error:
+    print(error)
+"""
 
 
 @pytest.fixture
@@ -29,118 +55,105 @@ def network(tmp_path):
     network.close()
 
 
-def test_nodes_that_die_are_cut_off_and_join_give_the_games_of_a_local_run(network):
-    project = ProjectOn(network.node(0), network.secret / "project")
-    killed, cut = network.node(1), network.node(1)
-    write_gauntlet(project, 60)
-    project.run()
-    local_games = played(project)
-    shutil.rmtree(project.out)
-    write_gauntlet(project, 60, think_ms=20, deaf=True)
+def wait_during(run, condition):
+    wait_until(lambda: condition() or run.poll() is not None, 180)
+    assert run.poll() is None, run.communicate()[1]
 
+
+def local_games(folder, games):
+    folder.mkdir()
+    write_gauntlet(project := Project(folder), games)
+    project.play(slots=1)
+    return played(project)
+
+
+def test_lost_nodes_and_actors_cost_no_game_and_leave_no_engine(network, tmp_path):
+    project = ProjectOn(network.node(0), network.secret / "project")
+    killed, cut = hold(network.node(1), 2), hold(network.node(1), 2)
+    write_gauntlet(project, 40)
+    (project.folder / "engine" / "credentials.json").write_text("secret")
     run = project.start("run", "--ray", network.address)
-    wait_until(lambda: len(pairs_by_host(project)) == 2 or run.poll() is not None)
+    wait_during(run, lambda: holding(killed) and holding(cut) and len(pairs_by_host(project)) == 2)
+
     killed.switch_off()
     network.cut_off(cut)
-    assert engines(cut)
-    added = network.node(1)
-    project.finish(run)
+    added = hold(network.add(), 2)
+    network.start_ray(added, 2)
+    wait_during(run, lambda: holding(added) == 2)
+    doomed, (dead, frozen) = engines(added), actors(added)
+    dead.kill()
+    frozen.suspend()
+    release(added)
+    said = project.finish(run).stderr
 
-    assert played(project) == local_games and len(local_games) == 120
+    assert played(project) == local_games(tmp_path / "local", 40) and project.count() == 80
     assert pairs_by_host(project).keys() == {killed.name, cut.name, added.name}
-    assert not list(cut.run("ls", "-A", network.secret))
-    wait_until(lambda: not engines(cut) and not engines(added), 60)
+    assert "died" in said and "silent" in said
+    assert not cut.run("ls", "-A", network.secret)
+    arrived = {file.name for file in added.home.glob(".cache/arena/views/**/*") if file.is_file()}
+    assert arrived == {"launch", "pawns.py", "elo"}
+    wait_until(lambda: not engines(cut) and not engines(added) and not any(alive(p.pid) for p in (frozen, *doomed)))
 
 
-def test_unequal_nodes_are_excluded_named_scaled_and_set_aside(network, tmp_path):
-    head = network.node(1)
-    project = ProjectOn(head, network.secret / "project")
-    broken = network.add()
-    (broken.home / "broken").touch()
-    network.start_ray(broken, 1)
-    (tmp_path / "other" / "arena").mkdir(parents=True)
-    (tmp_path / "other" / "arena" / "__init__.py").write_text("__version__ = '0.0.0'")
-    outdated = network.node(1, PYTHONPATH=str(tmp_path / "other"))
-    slow = network.add()
-    own = slow.home / "own"
-    own.write_text(f"""#!/bin/sh\nexec '{sys.executable}' "$(dirname "$0")/mock_engine.py" '{{"think_ms": 120}}'""")
-    own.chmod(0o755)
-    network.start_ray(slow, 1, "--node-name=slow", ARENA_ENGINES=f"base={own}, new={own}", RAY_worker_niceness="19")
-    notes = tmp_path / "notes"
-    write_gauntlet(project, 2000, time="b5000", tables={"farm": {"reference_nps": 40_000}}, think_ms=30)
-    project.env = project.env | {"MOCK_TRACE": str(notes)}
-
-    run = project.start("run", "--ray", network.address)
-    wait_until(lambda: (len(pairs_by_host(project)) == 2 and len(rows(project, _EXCLUSIONS)) == 2) or run.poll())
-    project.signal(run, signal.SIGINT)
-    said = project.finish(run, 130).stderr
-
-    assert pairs_by_host(project).keys() == {head.name, "slow"}
-    assert re.search(f"{broken.name} is excluded.*Illegal instruction", said)
-    assert re.search(f"{outdated.name} is excluded.*arena 0.0.0", said)
-    assert "slow runs its own binary for base" in said and "slow runs engines at a lower priority" in said
-    assert {game[-1] for game in played(project)} == {"resign"} and "disabled" not in said
-    # The head ran the engine in place, in the driver's environment, and with its own clock.
-    scales = dict(rows(project, "SELECT name, time_scale FROM hosts"))
-    assert 1 <= scales[head.name] < scales["slow"] and scales["slow"] >= 4
-    assert f"byoyomi {round(5000 * scales[head.name])}\n" in notes.read_text()
-    assert f"started {project.folder / 'engine'} " in notes.read_text() and not (head.home / ".cache/arena").exists()
-    assert list((slow.home / ".cache/arena/views").glob("*/**/evalsave/*/elo"))
-
-    project.arena("hosts", "--set-aside", "slow")
-    before = pairs_by_host(project)
-    run = project.start("run", "--ray", network.address)
-    wait_until(lambda: (rows(project, _UNREPLAYED) == [(0,)] and rows(project, _BARRED)) or run.poll())
-    project.signal(run, signal.SIGINT)
-    project.finish(run, 130)
-    assert pairs_by_host(project)["slow"] == before["slow"]
-
-
-def test_a_failure_is_blamed_on_the_node_or_on_the_player_and_costs_no_game(network, tmp_path):
+def test_only_nodes_that_play_as_the_driver_does_are_scored(network, tmp_path):
     project = ProjectOn(network.node(0), network.secret / "project")
-    crashing = network.add()
-    (crashing.home / "crashes").touch()
-    network.start_ray(crashing, 1, "--num-gpus=1")
-    sound = network.node(2, "--num-gpus=1", CUDA_VISIBLE_DEVICES="3", OF_THE_NODE="yes")
-    write_gauntlet(project, 2000, env={"NOTES": str(tmp_path / "notes")}, gpus=1, think_ms=20)
-    # The one snapshot loads nowhere. The other players get no sample search, so their crashes come in games.
-    (project.folder / "evalsave" / "2" / "elo").write_text("unreadable")
-    project.config.write_text(project.config.read_text().replace("evalsave/*", "evalsave/2"))
-    with project.config.open("a") as config:
-        config.write('[engines.third]\nextends = "base"\n')
+    other = shutil.copytree(Path(arena.__file__).parent, tmp_path / "other" / "arena")
+    with (other / "game" / "game.py").open("a") as source:
+        source.write("# another commit\n")
+    outdated = network.node(1, "--num-gpus=1", PYTHONPATH=str(other.parent))
+    odd, sound = network.add(), hold(network.add(), 2)
+    (odd.home / "odd").touch()
+    own = write_launcher(sound.home / "own")
+    environment = {"ARENA_ENGINES": f"base={own}", "RAY_worker_niceness": "19", "CUDA_VISIBLE_DEVICES": "3"}
+    network.start_ray(sound, 2, "--num-gpus=1", "--node-name=desk2", **environment)
+    network.start_ray(odd, 1, "--num-gpus=1")
+    write_gauntlet(project, 40, env={"NOTES": str(notes := tmp_path / "notes")}, gpus=1)
 
     run = project.start("run", "--ray", network.address)
-    wait_until(lambda: (rows(project, _EXCLUSIONS) and project.count()) or run.poll())
-    project.signal(run, signal.SIGINT)
-    said = project.finish(run, 130).stderr
+    wait_during(run, lambda: len(rows(project, _EXCLUSIONS)) == 2 and holding(sound))
+    notes.unlink()
+    actors(sound)[0].kill()  # so that the notes are of this node alone
+    release(sound)
+    said = project.finish(run).stderr
 
-    assert re.search(f"{crashing.name} is excluded.*sample position", said) and said.count("is excluded") == 1
-    assert re.search(r"new\S* is disabled", said) and said.count("is disabled") == 1
-    assert pairs_by_host(project).keys() == {sound.name} and {game[-1] for game in played(project)} == {"resign"}
-    started_with = (tmp_path / "notes").read_text().splitlines()
-    assert {"CUDA_VISIBLE_DEVICES=3", "OF_THE_NODE=yes"} <= set(started_with)
+    assert pairs_by_host(project) == {"desk2": 40}
+    assert re.search(f"{outdated.name} is excluded.*Install the same commit", said)
+    assert re.search(f"{odd.name} is excluded.*`reads`", said)
+    assert "desk2 runs its own binary for base" in said and "desk2 runs engines at a lower priority" in said
+    started_with = notes.read_text().splitlines()
+    assert {"CUDA_VISIBLE_DEVICES=3", f"HOME={sound.home}"} <= set(started_with)
     assert not [line for line in started_with if line.startswith("RAY_")]
 
 
-def test_two_runs_share_a_cluster_and_outlive_its_head(network):
+def test_two_runs_share_a_cluster_and_outlive_its_head(network, tmp_path):
     head = network.node(2)
     first, second = (ProjectOn(head, network.secret / name) for name in ("first", "second"))
-    write_gauntlet(first, 2000, think_ms=20, deaf=True)
-    write_gauntlet(second, 4)
+    write_gauntlet(first, 20_000, think_s=0.02)
+    write_gauntlet(second, 4, think_s=0.02, time="b5000", tables={"farm": {"reference_nps": 10**6}})
+    second.env = second.env | {"NOTES": str(notes := tmp_path / "notes"), "OF_THE_DRIVER": "yes"}
     long_run = first.start("run", "--ray", network.address)
-    wait_until(lambda: len(actors(head)) == 2 and first.count())
+    wait_during(long_run, lambda: len(actors(head)) == 2 and first.count())
 
     second.run("--ray", network.address)
-    assert second.count() == 8 and long_run.poll() is None
-    # A claim that outlived its run would keep a core idle.
-    assert claims(head, network.address) == 1
 
-    for token in ("wrong", ""):
-        refused = second.finish(second.start("run", "--ray", network.address, env={"RAY_AUTH_TOKEN": token}), 2)
-        assert "token is missing or wrong" in refused.stderr
+    assert second.count() == 8 and rows(second, "SELECT name, time_scale >= 20 FROM hosts") == [(head.name, 1)]
+    # The head ran the engine in place, and in the driver's environment.
+    assert notes.read_text().count("OF_THE_DRIVER=") == notes.read_text().count("NOTES=")
+    assert not (head.home / ".cache/arena/views").exists()
     # What the autoscaler reads. Ray renews it only every few seconds.
     status = [Path(sys.executable).with_name("ray"), "status", f"--address={network.address}"]
     wait_until(lambda: re.search(r"(?s)2.0/2.0 CPU.*'CPU': 1.0[^\n]*: \d+\+ pending", head.run(*status)))
+
+    def refusal(machine, address, token):
+        return machine.run(sys.executable, "-c", _JOIN, address, RAY_AUTH_TOKEN=token)
+
+    with ThreadPoolExecutor() as threads:
+        tries = [(head, network.address, "wrong"), (head, network.address, ""), (head, "", network.token)]
+        refusals = list(
+            threads.map(refusal, *zip(*tries, (network.add(), network.address, network.token), strict=True))
+        )
+    causes = ["token is missing or wrong"] * 2 + ["not a Ray head", "not a node of that cluster"]
+    assert all(cause in said for cause, said in zip(causes, refusals, strict=True)), refusals
 
     doomed = engines(head)
     for process in head.processes("/ray/") + head.processes("ray::"):
@@ -149,9 +162,8 @@ def test_two_runs_share_a_cluster_and_outlive_its_head(network):
     wait_until(lambda: doomed and not any(alive(process.pid) for process in doomed))
     before = first.count()
     network.start_ray(head, 2)
-    wait_until(lambda: first.count() > before + 8 or long_run.poll())
+    wait_during(long_run, lambda: first.count() > before + 8)
     first.signal(long_run, signal.SIGKILL)
     assert "answers again" in first.finish(long_run, -9).stderr
     wait_until(lambda: not engines(head) and not actors(head) and not head.processes("arena.farm"))
-    games = played(first)
-    assert len(set(games)) == len(games) and {game[-1] for game in games} == {"resign"}
+    assert {game[-1] for game in played(first)} == {"resign"}

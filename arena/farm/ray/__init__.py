@@ -1,1 +1,1 @@
-"""A farm of Ray actors: `farm` runs in the caller's process, `bridge` in Ray's driver, and `station` in each actor."""
+"""Plays on a Ray cluster: `farm` talks to the `driver` process, whose `actor_pool` calls one `actor` for each slot."""

@@ -1,90 +1,97 @@
-"""Starts or joins Ray, and says in the user's terms why that failed."""
+"""Starts a private Ray or joins a cluster, and says in the user's terms why that failed."""
 
 import logging
-import socket
-from concurrent.futures import ThreadPoolExecutor
+import os
+import secrets
+import site
+from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-
-import ray
-from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
-from ray._private.services import find_node_ids
-from ray._raylet import GcsClient  # type: ignore[attr-defined]
-from ray.exceptions import AuthenticationError, RayError
 
 from arena.errors import InputError
-from arena.farm.ray.address import AUTO, REACH_S
-from arena.farm.ray.wire import LOCAL, Plan
-from arena.farm.resources import free_memory_mb
+from arena.farm.ray.address import FIND_THE_HEAD, REACH_S
+from arena.farm.ray.messages import LOCAL, DriverSetup
 
-_FIND_THE_HEAD = "Give the address that `ray start --head` printed."
 _OBJECT_STORE_BYTES = 80 * 2**20  # about the least that Ray accepts
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+# Ray would try a wrong address for minutes.
+_IMPATIENT = {
+    "RAY_NUM_REDIS_GET_RETRIES": "1",
+    "RAY_gcs_rpc_server_connect_timeout_s": "1",
+    "RAY_py_gcs_connect_timeout_s": str(REACH_S),
+    "RAY_gcs_server_request_timeout_seconds": str(2 * REACH_S),
+}
 
 
-def connect(plan: Plan, folder: str) -> None:
-    if plan.address == LOCAL:
-        _start(plan, folder)
-    else:
-        _join(plan.address)
+def ray_environment(address: str, folder: str) -> dict[str, str]:
+    """Return the environment in which Ray must be imported. An embedded Ray gets `folder` as its home."""
+    common = {
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or Ray would upload the working folder
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "OMP_NUM_THREADS": "1",
+    }
+    if address != LOCAL:
+        environment = _IMPATIENT | os.environ | common
+        if token_path := environment.get("RAY_AUTH_TOKEN_PATH"):
+            environment["RAY_AUTH_TOKEN_PATH"] = os.path.abspath(token_path)
+        return environment
+    # Without this file in its home, a head asks the metadata addresses of three clouds where it runs.
+    Path(folder, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n", encoding="utf-8")
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("RAY_", "XDG_")) and not name.lower().endswith("_proxy")
+    }
+    embedded = {
+        "HOME": folder,
+        "USERPROFILE": folder,
+        "PYTHONUSERBASE": site.getuserbase(),  # packages installed with --user lie in the real home
+        "RAY_TMPDIR": folder,
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # keeps Ray on loopback, on Linux too
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_worker_niceness": "0",
+        "RAY_worker_maximum_startup_concurrency": str(os.cpu_count() or 1),
+        "RAY_memory_monitor_refresh_ms": "0",
+        "RAY_enable_metrics_collection": "0",
+        "RAY_task_events_report_interval_ms": "0",
+    }
+    return inherited | common | embedded
 
 
-def _start(plan: Plan, folder: str) -> None:
-    settings = plan.settings
+def connect(setup: DriverSetup) -> None:
+    """Start or join Ray. Call this only in the environment that `ray_environment` gives."""
+    import ray
+
+    if setup.address != LOCAL:
+        try:
+            ray.init(address=setup.address, **_QUIET)
+        except (ray.exceptions.RayError, ConnectionError, RuntimeError, ValueError) as error:
+            raise InputError(f"--ray {setup.address}: {_explain(error, setup.address)}") from error
+        return
     ray.init(
         address=LOCAL,
-        num_cpus=plan.local_slots * settings.threads,
+        num_cpus=setup.local_slots * setup.settings.threads,
         resources={"TPU": 0},  # on finding one, Ray would ask Google's metadata address about it
         include_dashboard=False,
         object_store_memory=_OBJECT_STORE_BYTES,
-        _memory=int(max(plan.local_slots * settings.memory_mb + 1, 0.7 * free_memory_mb()) * 2**20),
-        _temp_dir=folder,
         **_QUIET,
     )
-    if settings.gpus > (found := ray.cluster_resources().get("GPU", 0)):
-        raise InputError(f"a slot needs {settings.gpus:g} GPU(s), and Ray finds {found:g} here. Lower `gpus`.")
 
 
-def _join(address: str) -> None:
-    try:
-        if address != AUTO:
-            _knock(address)
-            _check_membership(address)
-        ray.init(address=address, **_QUIET)
-    except AuthenticationError as error:
-        raise InputError(
-            f"--ray {address}: the cluster's token is missing or wrong. Copy the head's ~/.ray/auth_token to this "
-            "machine, or set RAY_AUTH_TOKEN. If the head has RAY_AUTH_MODE=disabled, set that here too."
-        ) from error
-    except (ConnectionError, RuntimeError, ValueError) as error:
-        said = " ".join(str(error.__cause__ or error).split()).partition(" Please specify")[0].rstrip(".")
-        fix = "Install the same versions on every machine." if "Version mismatch" in said else _FIND_THE_HEAD
-        raise InputError(f"--ray {address}: {said}. {fix}") from error
-
-
-def _knock(address: str) -> None:
-    """Like the next check, this fails at once where Ray would try for minutes."""
-    parts = urlsplit(f"//{address}")
-    try:
-        socket.create_connection((parts.hostname, parts.port or 0), REACH_S).close()
-    except OSError as error:
-        raise InputError(
-            f"--ray {address}: nothing answers there ({error.strerror or error}). {_FIND_THE_HEAD} Check the firewall."
-        ) from error
-
-
-def _check_membership(address: str) -> None:
-    ensure_token_if_auth_enabled(create_token_if_missing=False)  # with none, the client aborts the process
-    # Before any timeout of ours applies, the client tries twice for 5 s to connect.
-    asking = ThreadPoolExecutor().submit(lambda: GcsClient(address=address).get_all_node_info(timeout=REACH_S))
-    try:
-        nodes = asking.result(REACH_S)
-    except AuthenticationError:
-        raise
-    except (RayError, TimeoutError) as error:
-        raise InputError(f"--ray {address}: what answers there is not a Ray head. {_FIND_THE_HEAD}") from error
-    if not {node.hex() for node in nodes} & find_node_ids():  # type: ignore[no-untyped-call]
-        raise InputError(
-            f"--ray {address}: this machine is not a node of that cluster, as Ray needs it to be. First run "
+def _explain(error: Exception, address: str) -> str:
+    """Say why joining failed. Ray raises one kind of error for most causes, so its text must tell them apart."""
+    said = " ".join(str(error.__cause__ or error.__context__ or error).split())
+    if "Authentication" in type(error).__name__ + said:
+        return (
+            "the cluster's token is missing or wrong. Copy the head's ~/.ray/auth_token to this machine, or set "
+            "RAY_AUTH_TOKEN. RAY_AUTH_MODE must be the same here as on the head."
+        )
+    if "Failed to connect to GCS" in said:
+        return f"what answers there is not a Ray head. {FIND_THE_HEAD}"
+    if "node to connect to" in said:
+        return (
+            "this machine is not a node of that cluster, as Ray needs it to be. First run "
             f"`ray start --address={address}` here, with --num-cpus=0 if it is to play no games."
         )
+    fix = "Install the same versions on every machine." if "Version mismatch" in said else FIND_THE_HEAD
+    return f"{said.partition(' Please specify')[0].rstrip('.')}. {fix}"

@@ -1,6 +1,6 @@
 import random
 
-from arena.farm.ray.sharing import Claim, allowance
+from arena.farm.ray.shares import Claim, allowance
 
 
 def test_a_run_alone_or_beside_satisfied_runs_asks_for_all_it_wants():
