@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from arena import __version__
-from arena.cli import check, export, hosts, init, lab, report, run, schema, stats, view
+from arena.cli import check, export, hosts, init, lab, list, match, ratings, recover, report, run, schema, stats, view
 from arena.errors import ArenaError
 from arena.files import discard
 
@@ -27,8 +27,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for module in (init, check, run, report, view, export, stats, hosts, schema):
-    app.command(module.__name__.rpartition(".")[2])(module.command)
+for module in (match, init, check, run, report, list, ratings, view, export, stats, hosts, recover, schema):
+    # These two explain a stray argument themselves.
+    settings = {"allow_extra_args": module in (init, run)}
+    app.command(module.__name__.rpartition(".")[2], context_settings=settings)(module.command)
 app.add_typer(lab.app, name="lab")
 
 
@@ -66,7 +68,8 @@ def main() -> None:
         # Windows gives a pipe or file the local code page, which cannot hold every name.
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="arena")
+        # On Windows, click expands patterns as a shell would, even in quotes; `init` must get its pattern whole.
+        app(prog_name="arena", windows_expand_args=sys.argv[1:2] != ["init"])
     except ArenaError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)

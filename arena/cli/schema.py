@@ -1,3 +1,6 @@
+"""`arena schema`."""
+
+
 def command() -> None:
     """Print the JSON Schema of engines.toml, for editors."""
     import json

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +21,6 @@ from arena.errors import InputError, suggest
 from arena.records import DEFAULT_RUN
 
 DEFAULT_GAMES = 2000
-MAX_PAIRINGS = 100_000
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Document
 """The path of a config file, or its tables as a dict, whose paths are then relative to the working folder."""
 
@@ -91,6 +91,10 @@ class Config:
                         ("engines", player.engine), f"two players are {player.name!r}. Rename one."
                     )
         everyone = list(players.values())
+        for engine, count in Counter(player.engine for player in everyone).items():
+            if count > 1 and self.file.engines[engine].rating is not None:
+                cause = f"it pins one player, and this engine makes {count}. Give that one a table of its own."
+                raise self.document.error(("engines", engine, "rating"), cause)
         if not self.chosen:
             return everyone
         wanted = self.chosen | {opponent.name for opponent in self.opponents(everyone)}
@@ -118,34 +122,6 @@ class Config:
         limit = control.opponent if is_baseline else control.player
         return replace(player, limit=self.sources[player.engine].own_limit or limit)
 
-    def check_field(self, players: Sequence[Player], *, watch: bool) -> None:
-        """Refuse a set of players that the mode cannot work with."""
-        error, mode = self.document.error, self.match.mode
-        wanted = self.match.baseline or ""
-        training = [source.template.engine for source in self.sources.values() if source.patterns]
-        awaited = watch and any(wanted.startswith(engine) for engine in training)
-        if wanted and not awaited and not self.baseline(players):
-            fix = suggest(wanted, [*self.sources, *(player.name for player in players[:50])])
-            raise error(("match", "baseline"), f"there is no engine {wanted!r}. {fix}")
-        if watch and not training:
-            raise error(("engines",), "--watch needs an engine with `snapshots`. Add that key, or drop --watch.")
-        if watch and mode == "sprt":
-            raise error(("match", "mode"), 'an SPRT tests one player, so it cannot --watch. Use "peak" or "gauntlet".')
-        if len(players) < 2 and not watch:
-            raise error(("engines",), "a match needs two players. Add another [engines.NAME] table.")
-        if mode == "sprt" and len(players) > 2:
-            raise error(
-                ("match", "mode"), f'an SPRT takes two players, not {len(players)}. Remove some, or use "peak".'
-            )
-        if self.pairings(len(players)) > MAX_PAIRINGS:
-            raise error(
-                ("match", "mode"), f"this makes over {MAX_PAIRINGS:,} pairings. Thin the snapshots with `every`."
-            )
-
-    def pairings(self, players: int) -> int:
-        """Return how many pairings of `games` games each time control has at most."""
-        return {"round-robin": players * (players - 1) // 2, "peak": players}.get(self.match.mode, players - 1)
-
 
 def load_config(
     source: ConfigSource,
@@ -166,10 +142,6 @@ def load_config(
     match = file.match
     controls = parse_time_controls(match.time)
     place = document.place(("match", "time"))
-    if match.mode in ("sprt", "peak") and len(controls) > 1:
-        raise InputError(f"{place}: mode {match.mode!r} takes one time control. Run each with its own --out.")
-    if match.mode in ("round-robin", "peak") and any(control.player != control.opponent for control in controls):
-        raise InputError(f"{place}: mode {match.mode!r} has no fixed sides for odds. Set `time` on an engine instead.")
     conditions = Conditions(
         max_plies=match.max_plies,
         margin_ms=match.margin,

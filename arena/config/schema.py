@@ -41,6 +41,8 @@ def _screen_as_list(value: Any) -> Any:
 
 
 def _checked_screen(value: str | list[str]) -> str | list[str]:
+    if isinstance(value, list) and len(value) > 4:
+        raise ValueError("it takes at most 4 limits. Remove some")
     for token in value if isinstance(value, list) else []:
         try:
             parse_limit(token)
@@ -176,7 +178,10 @@ class MatchTable(Table):
     pin: bool = False
     """Pin each local slot to its own cores."""
     tolerance: Annotated[float, Field(ge=0, le=1000)] = 3
-    """A peak search stops when it expects to be within this many Elo of the best."""
+    """A peak search stops when it expects to be within this many Elo of the best.
+
+    Default: as close as a gauntlet of `games` would come, and at most 3.
+    """
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
 
     @model_validator(mode="after")

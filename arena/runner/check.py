@@ -68,6 +68,7 @@ def check(
         session.check_players(times_search=True)
         roster = session.roster
         left: list[int | None] = [0] * len(mode.config.controls)
+        stored = 0
         for name in roster.opponents:
             session.require_opponent(name)
         if len(roster.players) > len(roster.opponents) or not roster.disabled:
@@ -76,5 +77,6 @@ def check(
             for match in matches:
                 match.start()
             left = [match.games_left for match in matches]
+            stored = sum(tally.games for match in matches for tally in match.tallies.values())
         session.wait_for_a_slot()
-        return Check(roster.probes, roster.disabled, notices.warnings, estimate(session, left))
+        return Check(roster.probes, roster.disabled, notices.warnings, estimate(session, left, stored))

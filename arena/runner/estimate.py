@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from arena.config.time_control import Limit, TimeControl
 from arena.farm.messages import Probed
 from arena.figures import duration
+from arena.language import _
 from arena.runner.capacity import measured_slot_mb
 from arena.runner.session import Session
 
@@ -14,28 +15,54 @@ _TYPICAL_PLIES = 120
 
 @dataclass(frozen=True)
 class Estimate:
+    """What is left of a run."""
+
     games: int | None
     """The most that are left to play, or None for an SPRT without a cap."""
     slots: int
     seconds: float | None
     memory_mb: float
+    stored_games: int = 0
+    """Those of these players that the run's folder holds already."""
+    may_end_sooner: bool = False
+    peak_games: int | None = None
+    """What a peak search among the same snapshots usually costs, in full-length games, if that is far less."""
 
     def __str__(self) -> str:
-        games = "Games until the test decides" if self.games is None else f"{self.games:,} games at most"
-        time = "unknown until games end" if self.seconds is None else f"about {duration(self.seconds)}"
-        return f"{games} on {self.slots} slot(s). Estimated time: {time}; memory: about {self.memory_mb:,.0f} MB."
+        sentences = [_("{games:,} games are stored already.").format(games=self.stored_games)] * bool(self.stored_games)
+        if self.games == 0:
+            return " ".join([*sentences, _("None is left to play.")])
+        if self.games is None:
+            games = _("The test plays until it decides, {slots} at a time.")
+        elif self.may_end_sooner:
+            games = _("At most {games:,} games to play, {slots} at a time.")
+        else:
+            games = _("{games:,} games to play, {slots} at a time.")
+        sentences.append(games.format(games=self.games, slots=self.slots))
+        if self.seconds is None:
+            needs = _("That needs about {memory:,.0f} MB of memory.")
+        elif self.may_end_sooner:
+            needs = _("That takes up to about {duration}, and {memory:,.0f} MB of memory.")
+        else:
+            needs = _("That takes about {duration}, and {memory:,.0f} MB of memory.")
+        lines = [" ".join(sentences), needs.format(duration=duration(self.seconds or 0), memory=self.memory_mb)]
+        if self.peak_games:
+            hint = _('To find only the best snapshot, mode = "peak" costs about {games:,} games.')
+            lines.append(hint.format(games=self.peak_games))
+        return "\n".join(lines)
 
 
-def estimate(session: Session, games: Sequence[int | None]) -> Estimate:
+def estimate(session: Session, games: Sequence[int | None], stored_games: int = 0) -> Estimate:
     """Estimate a run that has this many games left under each time control."""
     slots = max(1, session.dispatcher.slots) if session.venue.ray or session.venue.farm else session.slots
     memory_mb = slots * measured_slot_mb(session.roster.probes.values())
     counts = [count for count in games if count is not None]
     if len(counts) < len(games):
-        return Estimate(None, slots, None, memory_mb)
+        return Estimate(None, slots, None, memory_mb, stored_games, may_end_sooner=True)
     lengths = [_mean_game_seconds(session, control) for control in session.config.controls]
     seconds = sum(count * length for count, length in zip(counts, lengths, strict=True)) / slots
-    return Estimate(sum(counts), slots, seconds if all(lengths) else None, memory_mb)
+    left, may_end_sooner = sum(counts), session.mode.has_verdict
+    return Estimate(left, slots, seconds if all(lengths) else None, memory_mb, stored_games, may_end_sooner)
 
 
 def _mean_game_seconds(session: Session, control: TimeControl) -> float:

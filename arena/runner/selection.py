@@ -8,8 +8,7 @@ from pathlib import Path
 from arena.config.load import Config
 from arena.errors import InputError, suggest
 from arena.files import STORE_NAME
-
-_AGAINST_EACH_OTHER = ("peak", "round-robin")
+from arena.modes import mode_named
 
 
 def select(config: Config, folder: Path, *, top: int | None, players: Sequence[str] | None) -> Config:
@@ -26,7 +25,8 @@ def select(config: Config, folder: Path, *, top: int | None, players: Sequence[s
         chosen += _best(folder, top, field)
     if opponents.issuperset(chosen):
         raise InputError(f"--players: {chosen[0]!r} is what the others are measured against. Name one of those.")
-    if config.match.mode in _AGAINST_EACH_OTHER:
+    mode = mode_named(config.match.mode)
+    if mode.adaptive or mode.each_against_each:
         gauntlet = config.match.model_copy(update={"mode": "gauntlet"})
         config = replace(config, file=config.file.model_copy(update={"match": gauntlet}))
     return replace(config, chosen=frozenset(chosen))

@@ -1,13 +1,17 @@
 """How a run stands, for the progress display and for `on_progress`."""
 
-from collections import Counter
-from collections.abc import Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from arena.config.sweeps import unswept_name
+from arena.config.values import Player
 from arena.modes.base import Mode
 from arena.runner.match import Match
+from arena.steps import training_steps
 
 
 class Rank(NamedTuple):
@@ -15,12 +19,19 @@ class Rank(NamedTuple):
 
     player: str
     family: str
+    """Its training run, with the values of a sweep; or '' for a player that is no snapshot."""
+    step: int | None
     time: str
     elo: float
     elo_low: float
     elo_high: float
     games: int
     """At the limit that was asked for."""
+
+    def merit(self) -> tuple[float, float]:
+        """Return what to sort by. A player that has won its only games must not lead one that has proved itself."""
+        known = self.elo if math.isfinite(self.elo) else self.elo_low if self.elo > 0 else -math.inf
+        return known, self.elo_low
 
 
 @dataclass
@@ -35,12 +46,24 @@ class Status:
     slots: int
     _mode: Mode[Any] = field(repr=False)
     _matches: Sequence[Match] = field(repr=False)
-    _opponents: Sequence[str] = field(repr=False)
+    opponents: Sequence[str]
+    """The baseline, or the pool."""
 
     @property
     def may_end_sooner(self) -> bool:
         """Whether `games_left` is only an upper bound."""
         return self._mode.has_verdict
+
+    @property
+    def seconds_left(self) -> float | None:
+        """How long `games_left` should take, or None while that is unknown."""
+        return self.games_left * self.seconds / self.games_played if self.games_left and self.games_played else None
+
+    @property
+    def leader(self) -> Rank | None:
+        """The strongest so far, at the last time control that has results."""
+        rated = [rank for rank in self.ranking if not math.isnan(rank.elo)]
+        return max((rank for rank in rated if rank.time == rated[-1].time), key=Rank.merit, default=None)
 
     @cached_property
     def standing(self) -> str:
@@ -51,18 +74,27 @@ class Status:
     @cached_property
     def ranking(self) -> list[Rank]:
         """The players of each time control, in the config's order."""
-        ranks = []
+        ranks: list[Rank] = []
         for match in self._matches:
             games: Counter[str] = Counter()
             for (player, opponent, _), tally in match.tallies.items():
                 games.update({player: tally.games, opponent: tally.games})
             lines = {key[:2]: tally for key, tally in match.tallies.items() if not key[2] and tally.games}
-            strengths = self._mode.strengths(match.verdict, lines, self._opponents)
-            ranks += [
-                Rank(
-                    name, player.engine if player.place is not None else "", match.control.token, *its[:3], games[name]
-                )
-                for name, player in match.entered.items()
-                if (its := strengths.get(name))
-            ]
+            strengths = self._mode.strengths(match.verdict, lines, self.opponents)
+            steps = _steps(match.entered.values())
+            for name in filter(strengths.__contains__, match.entered):
+                family, step = steps.get(name, ("", None))
+                ranks.append(Rank(name, family, step, match.control.token, *strengths[name][:3], games[name]))
         return ranks
+
+
+def _steps(players: Iterable[Player]) -> dict[str, tuple[str, int]]:
+    """Return each snapshot's family and step, by its player's name."""
+    stems: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for player in players:
+        if player.place is not None:
+            snapshot = unswept_name(player)
+            family = player.engine + player.name.removeprefix(snapshot)
+            stems[family][player.name] = snapshot.removeprefix(f"{player.engine}/")
+    steps = {family: training_steps(its.values()) for family, its in stems.items()}
+    return {name: (family, steps[family][stem]) for family, its in stems.items() for name, stem in its.items()}

@@ -13,6 +13,7 @@ import pytest
 from arena.config.load import load_config
 from arena.config.time_control import parse_time_control
 from arena.errors import InputError
+from arena.modes import mode_named
 
 PYTHON = json.dumps(sys.executable)
 CLEAN = f"""[match]
@@ -31,7 +32,7 @@ extends = "a"
 def load(project, text, encoding="utf-8"):
     project.config.write_bytes(text.encode(encoding))
     config = load_config(project.config)
-    config.check_field(config.players(), watch=False)
+    mode_named(config.match.mode)(config).field(config.players(), watch=False)
     return config
 
 
@@ -132,7 +133,7 @@ def test_snapshots_come_in_training_order(project):
     (project.folder / "run[1]/log.txt").touch()
     ordered = [f"水匠 5/{name}" for name in ("step1", "step2", "step10", "final")]
     assert names(project, "run[1]/*") == names(project, "run[1]/*/elo") == ordered
-    assert names(project, "run[1]/*", "every = 2") == ordered[::2]
+    assert names(project, "run[1]/*", "every = 2") == [*ordered[::2], ordered[-1]]
 
 
 def test_snapshots_of_two_folders_keep_apart(project):
