@@ -27,7 +27,7 @@ class Arm(Training):
     """Counts of positions after which a snapshot is written and played, besides `final`."""
 
 
-class Plan(Table):
+class Experiment(Table):
     title: str
     question: str = ""
     start: str = MATERIAL
@@ -52,10 +52,10 @@ class Plan(Table):
         return {parse_time_control(time).token: count for time, count in games.items()}
 
 
-def read_plan(path: Path) -> Plan:
+def read_plan(path: Path) -> Experiment:
     """Return the plan with its defaults filled into every arm, and its start as an absolute path."""
     document = Document.read(path, fix="Name an experiment's file; docs/lab.md shows one.")
-    plan, arms = document.parse(Plan), {}
+    plan, arms = document.parse(Experiment), {}
     for name, own in plan.arms.items():
         arm = arms[name] = plan.defaults.model_copy(update=own.model_dump(exclude_unset=True))
         try:

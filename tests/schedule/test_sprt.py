@@ -138,3 +138,18 @@ def test_it_takes_exactly_one_player():
         make(["old", "new", "newer"])
     with pytest.raises(InputError, match="there are 2"):
         make().add(Entrant("newer"))
+
+
+def test_changed_bounds_are_tested_on_new_games_and_the_old_test_is_kept():
+    first = make(tests=[])
+    stored = run(first, engines(1), slots=10)
+    second = make(elo0=-30, elo1=0, tests=[first.verdict()])
+    second.restore(stored)
+    assert (second.verdict()["pairs"], second.verdict()["earlier"]) == (0, [first.verdict()])
+
+    later = run(second, engines(1))
+    assert min(result.pair.round for result in later) == len(stored) == second.verdict()["first_round"]
+    for test, bounds in ((first, {}), (second, {"elo0": -30, "elo1": 0})):
+        again = make(**bounds, tests=[first.verdict(), second.verdict()])
+        again.restore(stored + later)
+        assert again.verdict() | {"earlier": []} == test.verdict() | {"earlier": []}

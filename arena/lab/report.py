@@ -9,7 +9,7 @@ import pandas as pd
 
 from arena import figures
 from arena.errors import InputError, listed
-from arena.lab.plan import Plan
+from arena.lab.plan import Experiment
 from arena.lab.plot import draw
 from arena.lab.settings import OPTIMIZERS
 from arena.lab.train import FINAL
@@ -22,8 +22,8 @@ _FILES = ("README.md", "matches.csv", "plot.png")
 _PICTURE = "![Strength and held-out cross-entropy](plot.png)"
 
 
-class Findings(NamedTuple):
-    plan: Plan
+class Measurements(NamedTuple):
+    plan: Experiment
     trials: pd.DataFrame
     """A row for each rate tried."""
     checkpoints: pd.DataFrame
@@ -39,13 +39,13 @@ def check_place(out: Path) -> None:
         raise InputError(f"{out} holds {listed(taken)}, which the report would replace. Give another --out.")
 
 
-def publish(findings: Findings, out: Path) -> str:
+def publish(measurements: Measurements, out: Path) -> str:
     """Write README.md, matches.csv and plot.png, and return the report as plain text."""
-    blocks = list(_blocks(findings))
+    blocks = list(_blocks(measurements))
     readme, table, picture = (out / name for name in _FILES)
     readme.write_text(f"{as_markdown(blocks).removeprefix('#')}\n{_PICTURE}\n", encoding="utf-8", newline="\n")
-    table.write_text(as_csv(findings.matches), encoding="utf-8", newline="\n")
-    draw(findings.plan.title, findings.checkpoints, findings.matches, findings.trials, picture)
+    table.write_text(as_csv(measurements.matches), encoding="utf-8", newline="\n")
+    draw(measurements.plan.title, measurements.checkpoints, measurements.matches, measurements.trials, picture)
     return as_text(blocks).strip()
 
 
@@ -67,7 +67,7 @@ def _contrasts(matches: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["time", "first", "second", *Comparison._fields])
 
 
-def _settings(plan: Plan) -> list[Block]:
+def _settings(plan: Experiment) -> list[Block]:
     frame = pd.DataFrame(
         arm.model_dump() | {"arm": name, "rate": arm.rate or OPTIMIZERS[arm.optimizer.casefold()][1]}
         for name, arm in plan.arms.items()
@@ -100,8 +100,8 @@ def _strength(matches: pd.DataFrame) -> list[Block]:
     )
 
 
-def _blocks(findings: Findings) -> Iterator[Block]:
-    plan, trials, checkpoints, matches = findings
+def _blocks(measurements: Measurements) -> Iterator[Block]:
+    plan, trials, checkpoints, matches = measurements
     yield Heading(plan.title)
     if plan.question:
         yield Note(plan.question)

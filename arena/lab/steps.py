@@ -29,7 +29,7 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:12]
 
 
-class Workshop:
+class Steps:
     """The teachers, trainings and matches that grow from one starting evaluation."""
 
     def __init__(self, work: Path, start: NDArray[np.int32], jobs: int) -> None:
