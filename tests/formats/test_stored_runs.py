@@ -29,6 +29,7 @@ def store(project, version, mode=None):
             rows = (project.folder / f"{mode}.sql").read_text(encoding="utf-8")
             db.executescript("".join(f"DELETE FROM {table};" for (table,) in tables) + rows)
             return re.findall("^-- (.*)", rows, re.MULTILINE)
+    return []
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
