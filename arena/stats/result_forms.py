@@ -125,7 +125,7 @@ def _rounds_to(value: float, printed: str) -> bool:
 
 _LETTER = r"(?:wins?|loss(?:es)?|draws?|[wld]|勝ち?|敗|負け?|引き?分け?|引|分)"
 _ORDER = rf"(?<![a-z])({_LETTER}) ?[-/,:]? ?({_LETTER}) ?[-/,:]? ?({_LETTER})(?![a-z])"
-_ANY_TRIPLE = r"(?<!\d)(\d{{1,9}}) ?[-/,:] ?(\d{{1,9}}) ?[-/,:] ?(\d{{1,9}})(?!\d)"
+_ANY_TRIPLE = r"(?<!\d)(\d{1,9}) ?[-/,:] ?(\d{1,9}) ?[-/,:] ?(\d{1,9})(?!\d)"
 _ORDERED = re.compile(
     rf"(?=[\dwld勝敗負引分])(?:{_ORDER}[ :=|()\[\]]{{0,6}}{_ANY_TRIPLE}|{_ANY_TRIPLE} ?\({_ORDER}\))", re.IGNORECASE
 )
