@@ -2,6 +2,8 @@
 
 import math
 
+from arena.language import _
+
 UNDEFINED = "-"
 
 
@@ -17,7 +19,8 @@ def elo(value: float) -> str:
 
 
 def interval(low: float, high: float) -> str:
-    return f"{elo(low)} to {elo(high)}" if math.isfinite(low) or math.isfinite(high) else UNDEFINED
+    known = math.isfinite(low) or math.isfinite(high)
+    return _("{low} to {high}").format(low=elo(low), high=elo(high)) if known else UNDEFINED
 
 
 def number(value: float, places: int = 0) -> str:
@@ -60,7 +63,6 @@ def duration(seconds: float) -> str:
     >>> duration(95), duration(1800), duration(9000), duration(400_000)
     ('95 s', '30 min', '2.5 h', '4.6 days')
     """
-    for unit, size in (("days", 86400), ("h", 3600)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.1f} {unit}"
-    return f"{seconds / 60:.0f} min" if seconds >= 120 else f"{seconds:.0f} s"
+    units = {86400: _("{count:,.1f} days"), 3600: _("{count:,.1f} h"), 60: _("{count:.0f} min"), 1: _("{count:.0f} s")}
+    size = next((size for size in units if seconds >= 2 * size), 1)
+    return units[size].format(count=seconds / size)

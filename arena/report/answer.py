@@ -1,161 +1,244 @@
 """The sentences that open a report: who is best, by how much, and how sure that is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from arena import figures
-from arena.report.run import FIGURES, Run
+from arena.language import _, ngettext
+from arena.modes.margin import margin
+from arena.records import PlayerState
+from arena.report.run import Run
+from arena.report.standings import Standings
 from arena.stats.elo import estimate
 from arena.stats.tally import Tally
 
 SIGNIFICANCE = 0.05
 
 
+class Conclusion:
+    """What a run says about one time control of its latest command."""
+
+    def __init__(self, run: Run, series: int) -> None:
+        self.run, self.series = run, series
+        self.standings = run.standings[series]
+        self._players = {row["player"]: row for row in self.standings.roster.to_dict("records")}
+
+    @cached_property
+    def pick(self) -> str | None:
+        """The player whose result is quoted, even if the baseline beats it."""
+        standings = self.standings
+        if standings.verdict:
+            return standings.mode.pick(standings.verdict)
+        return None if standings.mode.has_verdict else next(iter(standings.contenders["player"]), None)
+
+    @cached_property
+    def best(self) -> str | None:
+        """The player that is recommended. It may be the baseline, but never a member of a pool."""
+        standings = self.standings
+        if standings.verdict:
+            best = standings.mode.best(standings.verdict)
+        else:
+            behind = self.pick and standings.zero == [standings.baseline] and standings.contenders["elo"].iloc[0] <= 0
+            best = standings.baseline if behind else self.pick
+        return self.pick if best in standings.pool else best
+
+    @cached_property
+    def quoted(self) -> list[int]:
+        """The ids of the pairings whose lines give the pick's result."""
+        standings = self.standings
+        if not self.pick:
+            return []
+        if standings.mode.adaptive:
+            return self.run.confirmations(self.series).get(self.pick, [])
+        others = standings.contenders["player"].tolist()[1:2] if self.pick in standings.zero else standings.zero
+        return self.run.pairing_ids(self.series, self.pick, standings.pool or others)
+
+    def path(self, player: str) -> str:
+        """Return where a player's snapshot is, or nothing for a player that is none."""
+        return self._players.get(player, {}).get("snapshot") or ""
+
+    def sentences(self) -> list[str]:
+        """Return the answer, and then the sentences that qualify it."""
+        standings, pairings = self.standings, self.run.pairings
+        own = pairings[(pairings["series"] == self.series) & pairings["current"]]
+        steered = self.run.steering["black"].isin(standings.roster.index[standings.roster["current"]]).any()
+        if not (own["games"].any() or steered):
+            return [self._why_no_games()]
+        if standings.verdict:
+            confirmed = {player: self.total(ids) for player, ids in self.run.confirmations(self.series).items()}
+            first, *rest = standings.mode.answer(standings.verdict, standings.evidence(confirmed))
+        elif standings.mode.has_verdict:
+            text = _("At {time}, the {mode} has no verdict on the games as they now stand.")
+            return [
+                text.format(time=standings.time, mode=_(standings.mode.title)),
+                _("The same `arena run` gives it, and plays only what is missing."),
+            ]
+        else:
+            first, *rest = self._ranking()
+        return [first, *self.unavailable(), *self._against_each(), *self.pinned(), *rest]
+
+    def total(self, pairings: list[int]) -> Tally:
+        return sum((self.run.tallies[number] for number in pairings), Tally())
+
+    def unavailable(self) -> Iterator[str]:
+        """Say so when the recommended player can no longer be used, and name the best that can."""
+        templates = {
+            PlayerState.DELETED: _("{player} has been deleted since it played."),
+            PlayerState.DISABLED: _("{player} is now disabled."),
+            PlayerState.ABSENT: _("{player} is no longer entered."),
+        }
+        if self.best in self._players and (template := templates.get(self._players[self.best]["state"])):
+            yield template.format(player=self.best)
+            left = self.standings.contenders[self.standings.contenders["state"] == PlayerState.PLAYING]
+            for player, elo in left[["player", "elo"]].head(1).to_numpy():
+                yield _("Of those left, {player} ranks first, at {elo} Elo.").format(
+                    player=player, elo=figures.elo(elo)
+                )
+
+    def pinned(self) -> Iterator[str]:
+        rows = self.standings.strengths
+        rating = next(iter(rows["rating"][rows["player"] == self.pick]), math.nan)
+        if self.standings.mode.adaptive and self.quoted:  # The confirmation's figure is the one that the answer gives.
+            rating += estimate(self.total(self.quoted)).elo - next(iter(rows["elo"][rows["player"] == self.pick]), 0)
+        if math.isfinite(rating):
+            yield _("On the pinned scale, {player} is rated {rating:.0f}.").format(player=self.pick, rating=rating)
+
+    def _against_each(self) -> Iterator[str]:
+        for number in self.quoted if len(self.quoted) > 1 else ():
+            yield _("Against {opponent}: {margin}.").format(
+                opponent=self.run.sides(number)[1], margin=margin(self.run.tallies[number])
+            )
+
+    def _why_no_games(self) -> str:
+        roster, time = self.standings.roster, self.standings.time
+        disabled = roster["player"][roster["current"] & (roster["state"] == PlayerState.DISABLED)].tolist()
+        if disabled and self.run.state != "running":
+            text = _("At {time}, there is no result, since {players} could not play.")
+            return text.format(time=time, players=names(disabled))
+        return _("No games have been played at {time} yet.").format(time=time)
+
+    def _ranking(self) -> Iterator[str]:
+        standings = self.standings
+        ranked = standings.contenders.to_dict("records")
+        fields: dict[str, Any] = {"time": standings.time, "opponent": opponents_name(standings), "count": len(ranked)}
+        if not ranked:
+            yield _("At {time}, no decisive game yet says who is stronger than {opponent}.").format(**fields)
+            return
+        best = ranked[0]
+        shown = ranked[1] if best["anchor"] and len(ranked) > 1 else best
+        fields |= {"player": best["player"], "margin": self.margin(shown), "second": shown["player"]}
+        if len(ranked) == 1:
+            yield _duel(best).format(**fields)
+        elif best["anchor"]:
+            yield _("At {time}, {player} scores best of {count}. Against it, {second} comes next, at {margin}.").format(
+                **fields
+            )
+        elif best["elo"] <= 0 and not standings.pool:
+            yield _("At {time}, none of {count} is ahead of {opponent}. The nearest is {player}, at {margin}.").format(
+                **fields
+            )
+        elif all(row["swept"] and math.isnan(row["step"]) for row in ranked):
+            values = ", ".join(f"{option} = {value}" for option, value in best["swept"].items())
+            text = _("At {time}, {values} scores best of {count} values ({player}): {margin} against {opponent}.")
+            yield text.format(**fields, values=values)
+        else:
+            yield _("At {time}, {player} scores best of {count}: {margin} against {opponent}.").format(**fields)
+        if self.run.state != "done":
+            yield _("That is the result so far.")
+        if len(ranked) > 1:
+            yield from self.doubts()
+            if standings.ranking_fit is not standings.fit:
+                yield _("That rests on the games against {opponent} alone.").format(**fields)
+            yield _("The best of many has usually been a little lucky, so its true figure is likely to be lower.")
+        above = standings.strengths[standings.strengths["current"] & (standings.strengths["elo"] > max(best["elo"], 0))]
+        if absent := above["player"][above["state"] == PlayerState.ABSENT].tolist():
+            yield _("Not entered this time, but with a higher figure: {players}.").format(players=names(absent))
+
+    def margin(self, row: Mapping[Any, Any]) -> str:
+        """Return the figure of a row of the standings in words."""
+        if self.standings.by_line:
+            return margin(self.standings.lines[row["player"]])
+        games = sum(tally.games for sides, tally in self.standings.meetings.items() if row["player"] in sides)
+        if math.isinf(row["elo"]):
+            text = _("no loss in {games:,} games") if row["elo"] > 0 else _("no win in {games:,} games")
+            if self._is_one_sided(row["player"]):
+                return text.format(games=games)
+        return _("{elo} Elo (95% interval {interval}, {games:,} games against all)").format(
+            elo=figures.elo(row["elo"]), interval=figures.interval(row["elo_low"], row["elo_high"]), games=games
+        )
+
+    def _is_one_sided(self, player: str) -> bool:
+        met = self.standings.meetings.items()
+        own = sum(
+            (tally if sides[0] == player else tally.flipped() for sides, tally in met if player in sides), Tally()
+        )
+        return not (own.wins and own.losses)
+
+    def doubts(self) -> Iterator[str]:
+        """Say whether the games set the first of a ranking apart from the opponents and from each rival."""
+        ranked = self.standings.contenders.to_dict("records")
+        if self.standings.mode.has_verdict or len(ranked) < 2:
+            return
+        best, *rivals = (row["player"] for row in ranked)
+        if ranked[0]["elo_low"] <= 0 <= ranked[0]["elo_high"] and not any(row["anchor"] for row in ranked):
+            yield _("It cannot be told apart from {opponent}.").format(opponent=opponents_name(self.standings))
+        gaps = {rival: self.standings.gap(best, rival) for rival in rivals}
+        close = [rival for rival, gap in gaps.items() if not (gap.p_value < SIGNIFICANCE and gap.difference > 0)]
+        second, gap = rivals[0], gaps[rivals[0]]
+        if math.isfinite(gap.difference):
+            second = _("{player} (a gap of {elo} Elo, {p})").format(
+                player=second, elo=figures.elo(gap.difference), p=figures.p_clause(gap.p_value)
+            )
+        if not close:
+            yield _("It is clearly ahead of the runner-up, {second}.").format(second=second)
+        elif close[0] != rivals[0]:
+            text = _("It is ahead of the runner-up, {second}, but these games cannot tell it from {other}.")
+            yield text.format(second=second, other=close[0])
+        elif len(close) == 1:
+            yield _("These games cannot tell it from the runner-up, {second}.").format(second=second)
+        else:
+            yield ngettext(
+                "These games cannot tell it from the runner-up, {second}, nor from {count} other.",
+                "These games cannot tell it from the runner-up, {second}, nor from {count} others.",
+                len(close) - 1,
+            ).format(second=second, count=len(close) - 1)
+
+
+def conclusions(run: Run) -> list[Conclusion]:
+    return [Conclusion(run, series) for series, standings in run.standings.items() if standings.current]
+
+
 def answers(run: Run) -> list[list[str]]:
     """Return a paragraph for each current time control. Its first sentence is the answer; the rest qualify it."""
-    current = [number for number, series in run.series.iterrows() if series["current"]]
-    return [list(_answer(run, number)) for number in current] or [["No games have been played yet."]]
+    nothing = _("The latest command has not begun to play yet.")
+    if run.state != "running":
+        nothing = _("The latest command stopped before it played, so it has no result.")
+    return [conclusion.sentences() for conclusion in conclusions(run)] or [[nothing]]
 
 
-def comparison(run: Run, series: int, first: str, second: str) -> str:
-    gap, low, high, p = run.fits[series].compare(first, second)
-    opening = f"At {run.series.at[series, 'time']}, "
-    if math.isnan(gap):
-        return f"{opening}no decisive games link {first} and {second}, so they cannot be compared."
-    finding = (
-        f"{first if gap > 0 else second} is stronger" if p < SIGNIFICANCE else "these games cannot tell them apart"
-    )
-    return (
-        f"{opening}{first} minus {second} is {figures.elo(gap)} Elo"
-        f" (95% interval {figures.interval(low, high)}, {figures.p_clause(p)}): {finding}."
-    )
+def paragraph(sentences: Iterable[str]) -> str:
+    """Join sentences. No space follows a Japanese full stop."""
+    return " ".join(sentences).replace("。 ", "。")
 
 
-def _answer(run: Run, series: int) -> Iterator[str]:
-    mode, time, verdict = run.series.loc[series, ["mode", "time", "verdict"]]
-    pairings = run.pairings[(run.pairings["series"] == series) & run.pairings["current"]]
-    if not pairings["games"].any():
-        yield f"No games have been played at {time} yet."
-    elif mode == "peak" and verdict and verdict["best_snapshot"]:
-        yield from _peak(run, series, verdict)
-    elif mode == "sprt" and verdict:
-        yield from _sprt(run, series, verdict)
-    elif mode in ("peak", "sprt") and not verdict:
-        test = "peak search" if mode == "peak" else "SPRT"
-        yield f"At {time}, the {test} has no verdict on the games as they now stand."
-        yield "The same `arena run` gives it, and plays only what is missing."
-    else:
-        yield from _ranking(run, series)
+def opponents_name(standings: Standings) -> str:
+    """Return what a series' figures are measured against, for a sentence or an axis."""
+    if len(standings.zero) == 1:
+        return standings.zero[0]
+    return _("the pool of {players}").format(players=names(standings.zero))
 
 
-def _ranking(run: Run, series: int) -> Iterator[str]:
-    time, baseline, ranked = run.series.at[series, "time"], run.baseline(series), run.ranking(series)
-    if ranked.empty:
-        yield f"At {time}, no decisive game yet says who is stronger than {baseline}."
-        return
-    best, games, lead, low, high = ranked[["player", "games", *FIGURES]].iloc[0]
-    so_far = "" if run.state == "done" else " so far"
-    if run.rests_on_line(series, best, games):
-        margin = _measured(run.against_baseline(series, best))
-    else:
-        margin = f"{figures.elo(lead)} Elo (95% interval {figures.interval(low, high)}, {games:,} games against all)"
-    if len(ranked) == 1:
-        relation = "is stronger than" if low > 0 else "is weaker than" if high < 0 else "cannot be told apart from"
-        yield f"At {time}, {best} {relation} {baseline}{so_far}: {margin}."
-        return
-    if lead > 0:
-        yield f"At {time}, {best} scores best of {len(ranked)}{so_far}, ahead of {baseline} by {margin}."
-    else:
-        yield f"At {time}, none of {len(ranked)} is ahead of {baseline}{so_far}; the nearest is {best}, at {margin}."
-    if low <= 0 <= high:
-        yield f"It cannot be told apart from {baseline}."
-    yield from _separation(run, series, best, ranked["player"].tolist()[1:])
-    if run.ranking_fits[series] is not run.fits[series]:
-        yield f"That rests on the games against {baseline} alone, while the ratings use all."
-    yield "The best of many tends to have been lucky, so its figure is biased upward."
+def names(players: list[str], most: int = 5) -> str:
+    shown = _(", ").join(players[:most])
+    more = _("{players} and {count:,} more").format(players=shown, count=len(players) - most)
+    return more if len(players) > most else shown
 
 
-def _separation(run: Run, series: int, best: str, rivals: list[str]) -> Iterator[str]:
-    gaps = {rival: run.ranking_fits[series].compare(best, rival) for rival in rivals}
-    close = [rival for rival, gap in gaps.items() if not (gap.p_value < SIGNIFICANCE and gap.difference > 0)]
-    gap, _, _, p = gaps[rivals[0]]
-    runner_up = f"the runner-up, {rivals[0]}"
-    if math.isfinite(gap):
-        runner_up += f" (a gap of {figures.elo(gap)} Elo, {figures.p_clause(p)})"
-    if not close:
-        yield f"It is clearly ahead of {runner_up}."
-    elif close[0] == rivals[0]:
-        others = f", nor from {figures.count(len(close) - 1, 'other')}" if len(close) > 1 else ""
-        yield f"These games do not separate it from {runner_up}{others}."
-    else:
-        yield f"It is ahead of {runner_up}, but these games do not separate it from {close[0]}."
-
-
-def _peak(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
-    time, baseline, best = run.series.at[series, "time"], run.baseline(series), verdict["best_snapshot"]
-    confirmation = run.pairing_id(series, best, confirmation=True)
-    field = figures.count(len(verdict["estimates"]) - 1, "snapshot")
-    if verdict["phase"] == "search" or confirmation is None:
-        lead = verdict["estimates"][best]
-        yield (
-            f"At {time}, {best} heads the search among {field} so far, at {figures.elo(lead['elo'])} Elo against"
-            f" {baseline} (95% interval {figures.interval(lead['low'], lead['high'])})."
-        )
-        yield "That figure is biased upward; the result will come from fresh games."
-    else:
-        so_far = "" if verdict["phase"] == "done" else " so far"
-        tally = run.tallies[confirmation]
-        measured = _measured(tally, "fresh game" if tally.distinct_games == tally.games else "game")
-        if verdict["baseline_wins"]:
-            yield f"At {time}, {baseline} leads all {field}; the nearest is {best}, at {measured}{so_far}."
-        else:
-            yield f"At {time}, {best} is the pick of {field}. Against {baseline} it scores {measured}{so_far}."
-        yield from _disagreements(verdict, estimate(tally).elo)
-    yield f"The probability that {best} is the strongest of all is {figures.chance(verdict['probabilities'][best])}."
-    yield verdict["reason"]
-    if verdict["phase"] == "done":
-        saved = verdict["games_saved"]
-        yield (
-            f"It took {verdict['search_games']:,} search games and {verdict['confirmation_games']:,} to confirm:"
-            f" {abs(saved):,} {'fewer' if saved >= 0 else 'more'} than a gauntlet's {verdict['gauntlet_games']:,}."
-        )
-
-
-def _disagreements(verdict: dict[str, Any], confirmed: float) -> Iterator[str]:
-    """The pick is made before its confirmation, and the estimates rest on both."""
-    best, elos = verdict["best_snapshot"], {name: its["elo"] for name, its in verdict["estimates"].items()}
-    if confirmed * elos[best] < 0:
-        yield f"With the search's games counted too, it is estimated at {figures.elo(elos[best])} Elo."
-    # The baseline comes last.
-    if (top := max(list(elos)[:-1], key=elos.__getitem__)) != best and elos[top] - elos[best] >= 1:
-        yield f"{top} is now estimated {elos[top] - elos[best]:.1f} Elo above it."
-
-
-def _sprt(run: Run, series: int, verdict: dict[str, Any]) -> Iterator[str]:
-    time, player, baseline = run.series.at[series, "time"], verdict["player"], verdict["opponent"]
-    h0, h1 = (f"H{number} (a lead of {verdict[f'elo{number}']:g} {verdict['model']} Elo)" for number in (0, 1))
-    findings = {"H1": f"accepts {h1} over {h0}", "H0": f"accepts {h0} over {h1}"}
-    finding = findings.get(verdict["accepted"], f"is undecided between {h0} and {h1}")
-    yield f"At {time}, the SPRT of {player} against {baseline} {finding}."
-    yield f"The LLR is {verdict['llr']:.2f}, with bounds {verdict['lower_bound']:.2f} and {verdict['upper_bound']:.2f}."
-    if verdict["reason"]:
-        yield verdict["reason"]
-    yield f"{player} stands at {_measured(run.against_baseline(series, player))}."
-    if verdict["accepted"]:
-        yield "A test stops when its figure is at an extreme, so that figure is biased toward the verdict."
-
-
-def _measured(tally: Tally, noun: str = "game") -> str:
-    lead, low, high, _ = estimate(tally)
-    games = figures.count(tally.games, noun)
-    if tally.distinct_games < tally.games:
-        games += f", of which {tally.distinct_games:,} distinct"
-    if tally.games and not tally.distinct_games:
-        return f"nothing new ({games})"
-    if math.isnan(lead):
-        return f"no decisive result ({games})"
-    if math.isinf(lead):
-        bound = f"at least {figures.elo(low)}" if lead > 0 else f"at most {figures.elo(high)}"
-        return f"{tally.wins:,} wins to {tally.losses:,} ({bound} Elo by the 95% interval, {games})"
-    return f"{figures.elo(lead)} Elo (95% interval {figures.interval(low, high)}, {games})"
+def _duel(row: Mapping[Any, Any]) -> str:
+    if row["elo_low"] > 0:
+        return _("At {time}, {player} is stronger than {opponent}: {margin}.")
+    if row["elo_high"] < 0:
+        return _("At {time}, {player} is weaker than {opponent}: {margin}.")
+    return _("At {time}, {player} cannot be told apart from {opponent}: {margin}.")

@@ -1,29 +1,31 @@
 """Everyone's score against everyone."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from arena.language import _
 from arena.report.document import Block, Heading, Note, Table
-from arena.report.run import Run
-
-if TYPE_CHECKING:
-    from arena.report.results import Results
+from arena.report.runs import Runs
+from arena.report.standings import Standings
 
 MOST_PLAYERS = 16
 
 
-def crosstables(results: "Results") -> Iterator[Block]:
-    played = [(run, series) for run in results.runs for series in run.series.index if run.meetings[series]]
-    for run, series in played:
-        place = [run.name] * (len(results.runs) > 1) + [run.series.at[series, "time"]] * (len(played) > 1)
-        yield Heading(", ".join(["Crosstable", *place]))
-        yield from _crosstable(run, series)
+def crosstables(results: Runs) -> Iterator[Block]:
+    """Yield a table for each series, but none that would only repeat a column of the results."""
+    played = [(run, standings) for run in results.runs for standings in run.standings.values() if standings.meetings]
+    for run, standings in played:
+        if any(set(sides).isdisjoint(standings.opponents) for sides in standings.meetings):
+            time = [standings.time] * (len(played) > 1)
+            yield Heading(results.prefix(run) + _(", ").join([_("Crosstable"), *time]))
+            yield from _crosstable(standings)
 
 
-def _crosstable(run: Run, series: int) -> Iterator[Block]:
-    rated = run.ratings[(run.ratings["series"] == series) & (run.ratings["games"] > 0)]
-    ranked = rated.sort_values("elo", ascending=False, kind="stable")["player"].tolist()
-    baseline, met = run.baseline(series), run.meetings[series]
+def _crosstable(standings: Standings) -> Iterator[Block]:
+    baseline, met = standings.baseline, standings.meetings
+    played = {name for sides in met for name in sides}
+    ranked = [
+        name for name in dict.fromkeys([*standings.strengths["player"], *standings.fit.players]) if name in played
+    ]
     others = [name for name in ranked if name != baseline][: MOST_PLAYERS - 1]
     names = [name for name in ranked if name == baseline or name in others]
     rows, shades = [], []
@@ -31,6 +33,8 @@ def _crosstable(run: Run, series: int) -> Iterator[Block]:
         tallies = [met.get((name, other)) or (met.get((other, name)) and met[other, name].flipped()) for other in names]
         rows.append([str(place), name, *(f"{tally.wins}-{tally.losses}" if tally else "" for tally in tallies)])
         shades.append([0, 0, *((tally.wins - tally.losses) / tally.games if tally else 0 for tally in tallies)])
-    yield Table(["#", "Player", *map(str, range(1, len(names) + 1))], [True, False, *[True] * len(names)], rows, shades)
-    some = f" Of {len(ranked):,} players, these are the baseline and the highest rated." * (len(names) < len(ranked))
-    yield Note(f"Wins and losses of the row against the column.{some}")
+    headers = ["#", _("Player"), *map(str, range(1, len(names) + 1))]
+    yield Table(headers, [True, False, *[True] * len(names)], rows, shades)
+    yield Note(_("Wins and losses of the row against the column."))
+    if len(names) < len(ranked):
+        yield Note(_("Of {count:,} players, these are the baseline and the highest rated.").format(count=len(ranked)))

@@ -12,10 +12,11 @@ from arena.store.frames import StoredRun
 
 
 def host_frame(stored: StoredRun, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each host. Its speed and faults include the games that are set aside."""
+    """Return a row for each host. Its speed and faults include side games, and those that are set aside."""
     games, hosts, notices = stored.games, stored.hosts, stored.notices
     each = {
-        "games": ~games["aside"],
+        "games": ~(games["aside"] | games["side"]),
+        "side_games": games["side"] & ~games["aside"],
         "games_set_aside": games["aside"],
         "time_losses": games["reason"] == REASONS.index(Reason.TIME),
         "losses_by_fault": games["reason"].isin(FAULT_CODES),

@@ -1,16 +1,18 @@
 """Counts each pairing's games, and puts its figures in a frame."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from arena.records import FAULTS
+from arena.modes import mode_named
+from arena.records import FAULTS, PlayerState
 from arena.stats.elo import estimate, estimate_with_draws
 from arena.stats.line import odds, result_line
-from arena.stats.tally import Tally
+from arena.stats.tally import DRAW, Tally, by_colour, score_pair
 from arena.store.database import REASONS, SEARCHED
 from arena.store.frames import StoredRun
 
@@ -32,16 +34,20 @@ def pair_outcomes(stored: StoredRun) -> pd.DataFrame:
         stored.games[name].to_numpy().reshape(-1, 2) for name in ("black", "result", "reason", "fresh")
     )
     # A change of baseline turns pairings round, so the player need not have had Black first.
-    turned = black[:, :1] != stored.pairs["pairing"].map(stored.pairings["player"].astype(int)).to_numpy()[:, None]
-    result, reason, fresh = (np.where(turned, cells[:, ::-1], cells) for cells in (result, reason, fresh))
-    gain = result * np.array([1, -1], np.int8)
-    by_fault = gain * np.isin(reason, FAULT_CODES)
+    turned = black[:, 0] != stored.pairs["pairing"].map(stored.pairings["player"].astype(int)).to_numpy()
+    points = score_pair(result[:, 0], result[:, 1], turned)
+    by_fault = (np.array(points) - DRAW) * _in_order(np.isin(reason, FAULT_CODES), turned)
     pairs = stored.pairs.assign(
-        outcome=np.ravel_multi_index((*(1 + gain).T, *fresh.T), _OUTCOME_SHAPE),
-        losses_by_fault=(by_fault < 0).sum(axis=1),
-        wins_by_fault=(by_fault > 0).sum(axis=1),
+        outcome=np.ravel_multi_index((*points, *_in_order(fresh, turned)), _OUTCOME_SHAPE),
+        losses_by_fault=(by_fault < 0).sum(axis=0),
+        wins_by_fault=(by_fault > 0).sum(axis=0),
     )
     return pairs[~pairs["aside"]]
+
+
+def _in_order(flags: NDArray[np.bool_], turned: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    first, second = flags.T.astype(np.int8)
+    return by_colour(first, second, turned)
 
 
 def count_pairs(pairs: pd.DataFrame, by: str) -> dict[int, Tally]:
@@ -56,28 +62,41 @@ def count_pairs(pairs: pd.DataFrame, by: str) -> dict[int, Tally]:
 
 
 def pairing_frame(
-    stored: StoredRun, roster: pd.DataFrame, pairs: pd.DataFrame, tallies: Mapping[int, Tally], *, turned: bool
+    stored: StoredRun,
+    roster: pd.DataFrame,
+    pairs: pd.DataFrame,
+    tallies: Mapping[int, Tally],
+    picked: Collection[int],
+    *,
+    turned: bool,
 ) -> pd.DataFrame:
-    """Return a row for each pairing that has games or is still to be played, indexed by its id."""
+    """Return a row for each pairing that has games or is still to be played, indexed by its id.
+
+    Side pairings have none. The `picked` confirmations come first.
+    """
     players: dict[int, Any] = {player.Index: player for player in roster.itertuples()}  # type: ignore[misc]
-    series = stored.series.to_dict("index")
+    series = {
+        number: (mode_named(mode), SEARCHED in conditions)
+        for number, mode, conditions in stored.series[["mode", "conditions"]].itertuples()
+    }
     faults = pairs.groupby("pairing")[["losses_by_fault", "wins_by_fault"]].sum()
     faults_of = dict(zip(faults.index, faults.to_numpy().tolist(), strict=True))
     places = {number: place for place, number in enumerate(roster["series"].unique())}
     rows, order = {}, {}
-    for number, first, second, confirmation in stored.pairings[["player", "opponent", "confirmation"]].itertuples():
+    for number, first, second, confirmation in stored.pairings.loc[
+        ~stored.pairings["side"], ["player", "opponent", "confirmation"]
+    ].itertuples():
         if first not in players or second not in players:
             continue
         player, opponent = players[first], players[second]
         current = player.current and opponent.current
-        if number not in tallies and (not current or player.disabled or opponent.disabled):
+        if number not in tallies and not (current and player.state == opponent.state == PlayerState.PLAYING):
             continue
-        its_series = series[player.series]
-        the_result = confirmation and player.player == (its_series["verdict"] or {}).get("best_snapshot")
+        mode, held_a_search = series[player.series]
         order[number] = (
             places[player.series],
             not current,
-            not the_result,
+            number not in picked,
             -confirmation,
             player.place,
             opponent.place,
@@ -85,8 +104,8 @@ def pairing_frame(
         tally, by_fault = tallies.get(number, Tally()), faults_of.get(number, [0, 0])
         limits = _limits(player, opponent)
         # Another mode plays its own pairings to a fixed count, and leaves the search's others as they were chosen.
-        asked_for = its_series["mode"] == "round-robin" or player.baseline or opponent.baseline
-        searched = its_series["mode"] == "peak" or (SEARCHED in its_series["conditions"] and not asked_for)
+        asked_for = mode.each_against_each or player.baseline or opponent.baseline or opponent.pool
+        searched = mode.adaptive or (held_a_search and not asked_for)
         if turned:
             player, opponent, tally, by_fault, limits = opponent, player, tally.flipped(), by_fault[::-1], limits[::-1]
         games, draws = tally.games, tally.draws

@@ -3,18 +3,34 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from arena.report.document import Answer, Block, Cautions, Heading, Note, Table, Verbatim
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MARKUP = re.compile(r"[\\`*\[\]|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]")
+_WORDS = re.compile(r"[（「]*(?:[^\s\u3000-\u9fff\uff00-\uffef]+|\S)[、。，）」：ー]*\s*")
 _LIST_NUMBER = re.compile(r"^([0-9]+)(?=[.)] )")
 
 
 def printable(text: str) -> str:
     """Keep what an engine or a file name holds from steering a terminal."""
     return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def wrapped(text: str, columns: int) -> list[str]:
+    """Break a text into lines between words, or between wide letters, which take two columns.
+
+    >>> wrapped("net/3 is the best", 10), wrapped("最強はこれ。です", 10)
+    (['net/3 is', 'the best'], ['最強はこ', 'れ。です'])
+    """
+    lines = [""]
+    for word in _WORDS.findall(text):
+        for piece in chop_cells(word, columns) if cell_len(word.rstrip()) > columns else [word]:
+            if cell_len(lines[-1] + piece.rstrip()) > columns:
+                lines.append("")
+            lines[-1] += piece
+    return [line.rstrip() for line in lines]
 
 
 def as_text(blocks: Iterable[Block]) -> str:

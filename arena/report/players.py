@@ -1,17 +1,21 @@
 """Who played, and how each used its time."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
 from arena.config.time_control import parse_limit
-from arena.records import FAULTS, Effort
+from arena.modes import mode_named
+from arena.records import FAULTS, Effort, PlayerState
 from arena.stats.line import odds
+from arena.steps import training_steps
 from arena.store.database import REASONS
 from arena.store.frames import StoredRun
 
 OWN_TIMES = "their own times"
 FAULT_COLUMNS = {reason: f"{reason.replace('-', '_')}_losses" for reason in FAULTS}
-DESCRIBED = ["limit", "engine_id", "command", "options", "snapshot", "files", "hash", "ponder", "env"]
+DESCRIBED = ["limit", "engine_id", "command", "options", "snapshot", "files", "hash", "ponder", "env", "swept"]
 LOW_SHARE_PER_MOVE = 0.5
 LOW_SHARE_OF_MAIN_TIME = 0.1
 """Main time must last for a long game, so an engine rightly leaves most of it unused in a short one."""
@@ -38,9 +42,9 @@ def roster_frame(stored: StoredRun, pairs: pd.DataFrame) -> pd.DataFrame:
     players["superseded"] = players["label"] != players["name"]
     players["current"] = ~(players["retired"] | players["superseded"])
     players["baseline"] = players["baseline"] == players.index
-    players = players[players["current"] | players.index.isin(played)]
+    players = players[(players["current"] & (players["state"] != PlayerState.ABSENT)) | players.index.isin(played)]
     players = players.sort_values(["retired", "series", "superseded", "rank"]).rename(columns={"label": "player"})
-    for _, field in players[players["mode"] == "round-robin"].groupby("series"):
+    for _, field in players.loc[[mode_named(mode).each_against_each for mode in players["mode"]]].groupby("series"):
         # A round robin goes on without a baseline that could not start, and its ratings then need another zero.
         active = field.index[field.index.isin(played)]
         if len(active) and not field["baseline"][active].any():
@@ -49,19 +53,47 @@ def roster_frame(stored: StoredRun, pairs: pd.DataFrame) -> pd.DataFrame:
         key: pd.Series([description.get(key) for description in players["description"]], players.index, object)
         for key in DESCRIBED
     }
-    kept = players[["series", "time", "player", "family", "baseline", "current", "superseded", "disabled", "threads"]]
-    return kept.astype({"series": int, "threads": int}).assign(place=range(len(kept)), **described)
+    pins = pd.Series([description.get("rating") for description in players["description"]], players.index, float)
+    standing = ["baseline", "pool", "current", "superseded", "state", "disabled"]
+    kept = players[["series", "time", "player", "family", *standing, "threads"]]
+    kept = kept.astype({"series": int, "threads": int, "pool": bool})
+    return kept.assign(place=range(len(kept)), pin=pins, **described).join(_snapshots(stored.players))
+
+
+def _snapshots(players: pd.DataFrame) -> pd.DataFrame:
+    """Return each snapshot's `step`, and its `stem`: its name without its engine's and without any swept values.
+
+    Steps are counted over all series together, so that a snapshot has the same one in each.
+    """
+    stems: dict[str, dict[int, str]] = defaultdict(dict)
+    sizes = players["series"].map(players["series"].value_counts())
+    in_order = players.assign(size=-sizes).sort_values(["size", "series", "rank"])
+    for number, name, family, description in in_order[["name", "family", "description"]].itertuples():
+        values = "".join(f"/{option}={value}" for option, value in (description.get("swept") or {}).items())
+        engine = description.get("engine") or family
+        if family and (stem := name.removesuffix(values).removeprefix(engine).removeprefix("/")):
+            stems[engine][number] = stem
+    rows: dict[int, tuple[str, int]] = {}
+    for its in stems.values():
+        steps = training_steps(its.values())
+        rows |= {number: (stem, steps[stem]) for number, stem in its.items()}
+    return pd.DataFrame(list(rows.values()), list(rows), ["stem", "step"]).astype({"step": float})
 
 
 def player_frame(roster: pd.DataFrame, games: pd.DataFrame) -> pd.DataFrame:
-    """Add each player's time, speed and losses by fault to the roster."""
+    """Add each player's results by colour, time, speed and losses by fault to the roster."""
     sides = [
         _side_totals(games, side, lost_by).reindex(roster.index) for side, lost_by in (("black", -1), ("white", 1))
     ]
     total = sides[0].fillna(0) + sides[1].fillna(0)
     faults = total[list(FAULT_COLUMNS.values())].astype(int)
-    players = roster.drop(columns="place").assign(
+    players = roster.drop(columns=["place", "pin", "stem"]).assign(
         games=total["games"].astype(int),
+        **{
+            f"{outcome}_as_{side}": totals[outcome].fillna(0).astype(int)
+            for side, totals in zip(("black", "white"), sides, strict=True)
+            for outcome in ("wins", "draws", "losses")
+        },
         searches=total["searches"].astype(int),
         ms_per_move=total["ms"] / total["searches"],
         time_share=total["ms"] / total["given_ms"].replace(0, np.nan),
@@ -93,7 +125,9 @@ def _side_totals(games: pd.DataFrame, side: str, lost_by: int) -> pd.DataFrame:
         column: lost.loc[lost["reason"] == REASONS.index(reason), side].value_counts()
         for reason, column in FAULT_COLUMNS.items()
     }
-    return totals.assign(games=grouped.size(), **faults)
+    played, losses = grouped.size(), lost[side].value_counts().reindex(totals.index, fill_value=0)
+    wins = losses - lost_by * grouped["result"].sum()
+    return totals.assign(games=played, wins=wins, draws=played - wins - losses, losses=losses, **faults)
 
 
 def _least_share(token: str, games: int, searches: int, ponder: bool) -> float:

@@ -1,121 +1,303 @@
-"""Draws a report's plots."""
+"""Chooses a report's plots, and works out what they show."""
 
-from collections.abc import Sequence
-from itertools import cycle
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from arena.report import curves
-from arena.report.curves import Curves
-from arena.report.drawing import (
-    COLOURS,
-    GREY,
-    add_legend,
-    band,
-    blank,
-    count_ticks,
-    elo_axis,
-    name_ticks,
-    short,
-    span,
-    styled,
-)
-from arena.report.run import FIGURES, Run
+from arena.config.sweeps import number_in
+from arena.config.time_control import parse_time_control
+from arena.language import ENGLISH, N_, _, current, using
+from arena.modes.base import Curve, Plot
+from arena.records import PlayerState
+from arena.report import wording
+from arena.report.answer import Conclusion, conclusions, opponents_name
+from arena.report.charts import Chart, Line, LinePanel, Point, RankingPanel
+from arena.report.pairings import count_pairs
+from arena.report.players import OWN_TIMES
+from arena.report.run import Run
+from arena.report.runs import Runs
+from arena.report.standings import FIGURES
+from arena.stats.elo import estimate
+from arena.stats.tally import Tally
 
+MOST_LINES = 8
+"""In a panel: there are as many colours."""
+MOST_PANELS = 4
 MOST_ROWS = 20
-ELO_AXIS = "Elo against the baseline, 95% interval"
+STEPS = 80
+FEWEST_STEPS = 5
+MOVES_A_GAME = 60
+"""Only for putting time controls in order."""
+
+Panels = list[LinePanel | RankingPanel]
 
 
-def draw_plots(runs: Sequence[Run]) -> dict[str, Figure]:
-    drawn = {}
-    with styled():
-        if snapshots := curves.by_snapshot(runs):
-            drawn["Strength by snapshot"] = _by_snapshot(snapshots)
-        if len(players := curves.by_player(runs)) > 1:
-            drawn["Strength by player"] = _by_player(players.head(MOST_ROWS))
-        if times := curves.by_time(runs):
-            drawn["Strength by time control"] = _by_time(times)
-        if ratios := curves.sprt_ratios(runs):
-            drawn["The SPRT as games accumulate"] = _sprt(ratios)
-        if estimates := curves.by_games(runs):
-            drawn["The estimate as games accumulate"] = _by_games(estimates)
-    return drawn
+def charts(results: Runs, *, always: bool = False) -> list[Chart]:
+    """Return the plots, with that of strength first. A match of two players has that one only if `always`."""
+    found = [conclusion for run in results.runs for conclusion in conclusions(run)]
+    rows = _strength_rows(results, found)
+    made = [] if rows.empty else _of_strength(rows, always=always)
+    made += _of_the_modes(results, found)
+    if panels := _by_games(results, found):
+        made.append(Chart(title := N_("The estimate as games accumulate"), _(title), panels))
+    for run in results.runs:
+        made = run.hide_paths(made)
+    return made
 
 
-def _by_snapshot(drawn: Curves) -> Figure:
-    figure, axes = blank("Snapshot, in training order", ELO_AXIS)
-    clipped = elo_axis(axes, drawn, pd.concat(drawn.values())[FIGURES])
-    for curve, colour in zip(clipped.values(), cycle(COLOURS)):
-        band(axes, curve, colour, marker="o" if len(curve) <= 60 else "", alone=len(drawn) <= 3)
-        peak = curve[curve["peak"]].iloc[0]
-        axes.plot(peak["x"], peak["elo"], "*", color=colour, markersize=15, markeredgecolor="white", zorder=4)
-        if len(drawn) <= 3:
-            left, right = axes.get_xlim()
-            axes.annotate(
-                short(peak["player"]),
-                (peak["x"], peak["elo_high"]),
-                (0, 5),
-                textcoords="offset points",
-                ha=("left", "center", "center", "center", "right")[int(5 * (peak["x"] - left) / (right - left))],
-                color=colour,
-                annotation_clip=False,
+def _of_strength(rows: pd.DataFrame, *, always: bool) -> list[Chart]:
+    by_step, by_value = _by_step(rows), _by_value(rows)
+    own: dict[str, Panels] = {
+        N_("Strength by snapshot"): _panels(by_step, lambda _option: _("Training step")),
+        N_("Strength by value"): _panels(by_value, lambda option: option),
+        N_("Strength by player"): _by_player(rows[~rows["key"].isin({*by_step["key"], *by_value["key"]})], always),
+        N_("Strength by time control"): _by_time(rows),
+    }
+    return [Chart(title, _(title), panels, _note(panels)) for title, panels in own.items() if panels]
+
+
+def _strength_rows(results: Runs, found: Sequence[Conclusion]) -> pd.DataFrame:
+    """Return every player's figure. Rows with the same `scale` are measured against the same opponents."""
+    rows = []
+    by_series = {(conclusion.run.name, conclusion.series): conclusion for conclusion in found}
+    for run in results.runs:
+        scales: dict[str, str] = {}
+        for series, standings in run.standings.items():
+            against, conclusion = opponents_name(standings), by_series.get((run.name, series))
+            zero = standings.roster[standings.roster["player"].isin(standings.zero)]
+            scale = scales.setdefault(against, str((against, [_contrast(run, number) for number in zero.index])))
+            strengths = standings.strengths[~standings.strengths["superseded"] & ~standings.strengths["pool"]]
+            confirms = conclusion and standings.estimates and conclusion.quoted
+            for place, (number, row) in enumerate(zip(strengths.index, strengths.to_dict("records"), strict=True)):
+                picked = bool(conclusion and row["player"] == conclusion.pick)
+                rows.append(
+                    row
+                    | {
+                        "key": (run.name, number),
+                        "prefix": results.prefix(run),
+                        "scale": scale,
+                        "against": against,
+                        "identity": str((row["player"], against, _contrast(run, number, *zero.index))),
+                        "games": run.played.get(number, 0),
+                        "precedence": -1 if conclusion and row["player"] == conclusion.best else place - picked * place,
+                        "confirmed": conclusion.total(conclusion.quoted)
+                        if conclusion and confirms and picked
+                        else None,
+                    }
+                )
+    return pd.DataFrame(rows)
+
+
+def _by_step(rows: pd.DataFrame) -> pd.DataFrame:
+    """Place snapshots on a curve for each training run, time control and set of swept values."""
+    placed = [
+        row | {"x": row["step"], "axis": "", "curve": _curve_name(row, row["family"].partition("/")[0], None)}
+        for row in rows[rows["step"].notna()].to_dict("records")
+    ]
+    return _on_curves(placed)
+
+
+def _by_value(rows: pd.DataFrame) -> pd.DataFrame:
+    """Place the players of a sweep on a curve for each numeric option, along which nothing else changes."""
+    placed = [
+        row | {"x": x, "axis": option, "curve": _curve_name(row, row["player"].removesuffix(_values(row)), option)}
+        for row in rows.to_dict("records")
+        for option, value in (row["swept"] or {}).items()
+        if (x := number_in(value)) is not None
+    ]
+    return _on_curves(placed)
+
+
+def _values(row: Mapping[Any, Any], without: str | None = None) -> str:
+    return "".join(f"/{option}={value}" for option, value in (row["swept"] or {}).items() if option != without)
+
+
+def _curve_name(row: Mapping[Any, Any], stem: str, along: str | None) -> str:
+    return str(row["prefix"]) + _("{player} at {time}").format(player=stem + _values(row, along), time=row["time"])
+
+
+def _on_curves(placed: list[dict[Any, Any]]) -> pd.DataFrame:
+    rows = pd.DataFrame(placed, columns=None if placed else ["key", "axis", "scale", "curve", "series"])
+    return rows[rows.duplicated(["axis", "curve", "series"], keep=False)]
+
+
+def _panels(rows: pd.DataFrame, x_label: Callable[[str], str]) -> Panels:
+    panels: Panels = []
+    for (axis, _scale), its in rows.groupby(["axis", "scale"], sort=False):
+        curves = [curve for _name, curve in its.groupby(["curve", "series"], sort=False)]
+        curves.sort(key=lambda curve: curve["precedence"].min())
+        for first in range(0, len(curves), MOST_LINES - 1)[:MOST_PANELS]:
+            shown = curves[first : first + MOST_LINES - 1]
+            lines = [*map(_line, shown), *_confirmations(pd.concat(shown))]
+            ticks = {} if axis else _stems(pd.concat(shown))
+            panels.append(LinePanel(x_label(str(axis)), _elo_axis(its["against"].iloc[0]), lines, ticks))
+    return panels
+
+
+def _line(curve: pd.DataFrame) -> Line:
+    top = curve.iloc[int(curve["precedence"].argmin())]
+    points = [Point(*point) for point in curve.sort_values("x")[["x", *FIGURES]].to_numpy(float).tolist()]
+    return Line(str(top["curve"]), points, (Point(*top[["x", *FIGURES]]), _marked(top.to_dict())))
+
+
+def _confirmations(rows: pd.DataFrame) -> Iterator[Line]:
+    for row in rows[rows["confirmed"].notna()].to_dict("records"):
+        if not math.isnan((found := estimate(row["confirmed"])).elo):
+            label = row["prefix"] + _("confirmation of {player}").format(player=row["player"])
+            yield Line(label, [Point(row["x"], *found[:3])], joined=False)
+
+
+def _stems(rows: pd.DataFrame) -> dict[float, str]:
+    """Name the steps, unless the names are those numbers, or the curves disagree on them."""
+    named = rows[["x", "stem"]].drop_duplicates()
+    plain = named["stem"].str.fullmatch("[0-9]+").all()
+    return {} if plain or named["x"].duplicated().any() else dict(zip(named["x"], named["stem"], strict=True))
+
+
+def _marked(row: Mapping[Any, Any]) -> str:
+    playing = row["state"] == PlayerState.PLAYING or not row["current"]
+    return str(row["player"]) if playing else f"{row['player']} ({wording.player_state(row['state'])})"
+
+
+def _note(panels: Panels) -> str:
+    if any(not line.joined for panel in panels if isinstance(panel, LinePanel) for line in panel.lines):
+        return _(
+            "The curve and its star are the search's estimates. The diamond is the confirmation, "
+            "which is the figure to quote."
+        )
+    return ""
+
+
+def _elo_axis(against: str) -> str:
+    return _("Elo against {opponent}, 95% interval").format(opponent=against)
+
+
+def _by_player(rows: pd.DataFrame, always: bool) -> Panels:
+    """Rank the players that are on no curve. The player at zero is among them, since it may be the strongest."""
+    panels: Panels = []
+    for _scale, its in rows[rows["current"]].groupby("scale", sort=False):
+        its = its[~(its["anchor"] & its["anchor"].cumsum().gt(1))].sort_values("elo", ascending=False, kind="stable")
+        named = _("{player} at {time}") if its["time"].nunique() > 1 else "{player}"
+        ranked = [
+            (
+                row["player"] if row["anchor"] else row["prefix"] + named.format(player=_marked(row), time=row["time"]),
+                Point(0, *(row[figure] for figure in FIGURES)),
             )
-    name_ticks(axes, drawn)
-    add_legend(figure, axes, drawn)
-    return figure
+            for row in its.head(MOST_ROWS).to_dict("records")
+        ]
+        if (~its["anchor"]).any():
+            panels.append(RankingPanel(_elo_axis(its["against"].iloc[0]), ranked))
+    return panels if always or (rows["current"] & ~rows["anchor"]).sum() > 1 else []
 
 
-def _by_player(players: pd.DataFrame) -> Figure:
-    figure, axes = blank(ELO_AXIS, "", height_in=0.9 + 0.3 * len(players))
-    low, high = span(players[FIGURES])
-    rows = np.arange(len(players))
-    clipped = players[FIGURES].clip(low, high)
-    axes.axvline(0, color=GREY, linewidth=0.8)
-    axes.hlines(rows, clipped["elo_low"], clipped["elo_high"], COLOURS[0], linewidth=5, alpha=0.25)
-    markers = np.select([players["elo"] == np.inf, players["elo"] == -np.inf], [">", "<"], "o")
-    for marker, its in clipped.assign(row=rows).groupby(markers):
-        axes.plot(its["elo"], its["row"], str(marker), color=COLOURS[0], clip_on=False)
-    axes.set_yticks(rows, list(map(short, players["name"])))
-    axes.set(xlim=(low, high), ylim=(len(players) - 0.5, -0.5))
-    figure.subplots_adjust(left=min(0.45, 0.03 + 0.011 * max(len(short(name).encode()) for name in players["name"])))
-    return figure
+def _by_time(rows: pd.DataFrame) -> Panels:
+    """Join the strongest players that met one baseline at several time controls."""
+    points = rows[~rows["anchor"] & (rows["time"] != OWN_TIMES)].sort_values("games", kind="stable")
+    points = points.drop_duplicates(["identity", "time"], keep="last")
+    points = points[points.duplicated("identity", keep=False)]
+    places = {token: float(place) for place, token in enumerate(sorted(points["time"].unique(), key=_length))}
+    points = points.assign(x=points["time"].map(places)).sort_values("x")
+    curves = [its for _identity, its in points.groupby("identity")]
+    curves.sort(key=lambda its: -its["elo"].clip(-1e4, 1e4).mean())
+    lines: dict[str, list[Line]] = {}
+    for its in curves[:MOST_LINES]:
+        line = Line(its["player"].iloc[0], [Point(*point) for point in its[["x", *FIGURES]].to_numpy(float).tolist()])
+        lines.setdefault(its.sort_index()["scale"].iloc[0], []).append(line)
+    ticks, against = {x: token for token, x in places.items()}, dict(zip(rows["scale"], rows["against"], strict=True))
+    return [LinePanel(_("Time control"), _elo_axis(against[scale]), its, ticks) for scale, its in lines.items()]
 
 
-def _by_time(drawn: Curves) -> Figure:
-    figure, axes = blank("Time control", ELO_AXIS)
-    clipped = elo_axis(axes, drawn, pd.concat(drawn.values())[FIGURES])
-    for place, (curve, colour) in enumerate(zip(clipped.values(), cycle(COLOURS))):
-        x = curve["x"] + 0.02 * (place - (len(drawn) - 1) / 2)
-        axes.vlines(x, curve["elo_low"], curve["elo_high"], colour, linewidth=3, alpha=0.3)
-        axes.plot(x, curve["elo"], "o-", color=colour, markersize=4, label="curve")
-    name_ticks(axes, drawn)
-    add_legend(figure, axes, drawn)
-    return figure
+def _by_games(results: Runs, found: Sequence[Conclusion]) -> Panels:
+    """Follow each quoted pairing's estimate as its games accumulated."""
+    lines = []
+    for conclusion in found:
+        run = conclusion.run
+        for number in () if conclusion.standings.mode.sequential else conclusion.quoted:
+            player, opponent = run.sides(number)
+            points = [Point(tally.games, *estimate(tally)[:3]) for tally in _accumulated(run, number)]
+            label = _("{player} against {opponent} at {time}").format(
+                player=player, opponent=opponent, time=conclusion.standings.time
+            )
+            if sum(math.isfinite(point.y) for point in points) >= FEWEST_STEPS:
+                lines.append(Line(results.prefix(run) + label, points))
+    return (
+        [LinePanel(_("Games"), _("Elo, 95% interval"), lines[:MOST_LINES], marked=False, settles=True)] if lines else []
+    )
 
 
-def _by_games(drawn: Curves) -> Figure:
-    figure, axes = blank("Games", ELO_AXIS, height_in=3.1)
-    # The first few games have intervals so wide that they would flatten the rest.
-    settled = pd.concat(curve.iloc[len(curve) // 8 :] for curve in drawn.values())
-    for curve, colour in zip(elo_axis(axes, drawn, settled[FIGURES]).values(), cycle(COLOURS)):
-        band(axes, curve, colour)
-    count_ticks(axes)
-    add_legend(figure, axes, drawn)
-    return figure
+def _of_the_modes(results: Runs, found: Sequence[Conclusion]) -> list[Chart]:
+    """Return the plots that verdicts bring. Those of one title are the panels of one chart."""
+    panels: dict[tuple[str, str], Panels] = {}
+    for conclusion in found:
+        mode, verdict, running = conclusion.standings.mode, conclusion.standings.verdict, [Tally()]
+        if not verdict:
+            continue
+        for number in conclusion.quoted if mode.sequential else ():
+            running += _accumulated(conclusion.run, number, verdict["first_round"], verdict["rounds"])
+        plots = in_english = list(mode.plots(verdict, running))
+        if current() != ENGLISH:
+            with using(ENGLISH):
+                in_english = list(mode.plots(verdict, running))
+        for plot, english in zip(plots, in_english, strict=True):
+            if panel := _mode_panel(plot, conclusion, results.prefix(conclusion.run)):
+                panels.setdefault((english.title, plot.title), []).append(panel)
+    return [Chart(*titles, its) for titles, its in panels.items()]
 
 
-def _sprt(drawn: Curves) -> Figure:
-    figure, axes = blank("Games", "Log-likelihood ratio")
-    for curve, colour in zip(drawn.values(), cycle(COLOURS)):
-        axes.plot(curve["x"], curve["llr"], color=colour, label="curve")
-    bounds = pd.concat(drawn.values())
-    for column, text in (("upper", "accept H1"), ("lower", "accept H0")):
-        for bound in bounds[column].unique():
-            axes.axhline(bound, color=GREY, linestyle="--", linewidth=1)
-            axes.annotate(f"{text} at {bound:.2f}", (0, bound), (6, 4), textcoords="offset points", color=GREY)
-    axes.margins(y=0.12)
-    count_ticks(axes)
-    add_legend(figure, axes, drawn)
-    return figure
+def _mode_panel(plot: Plot, conclusion: Conclusion, prefix: str) -> LinePanel | None:
+    places = {row["player"]: _place(row) for row in conclusion.standings.roster.to_dict("records")}
+    lines = [_mode_line(curve, places, prefix) for curve in plot.curves]
+    if not (lines := [line for line in lines if len(line.points) > 1]):
+        return None
+    if [line.label for line in lines] == [plot.y_label]:
+        lines = [replace(lines[0], label="")]
+    of_players = any(isinstance(x, str) for curve in plot.curves for x in curve.x)
+    levels = {level: name for name, level in plot.levels}
+    return LinePanel(plot.x_label, plot.y_label, lines, levels=levels, marked=of_players)
+
+
+def _place(row: Mapping[Any, Any]) -> float:
+    """Return where a player lies on an x axis: at its step, its swept value, or its place in the config."""
+    values = [x for x in map(number_in, (row["swept"] or {}).values()) if x is not None]
+    return float(next(x for x in (row["step"], *values, row["place"]) if not math.isnan(x)))
+
+
+def _mode_line(curve: Curve, places: Mapping[str, float], prefix: str) -> Line:
+    xs = [places.get(x, math.nan) if isinstance(x, str) else x for x in curve.x]
+    points = map(Point, xs, curve.y, curve.low or curve.y, curve.high or curve.y)
+    return Line(
+        curve.label and prefix + curve.label,
+        sorted((p for p in points if not math.isnan(p.x)), key=lambda point: point.x),
+    )
+
+
+def _accumulated(run: Run, pairing: int, first_round: int = 0, rounds: float = np.inf) -> Iterator[Tally]:
+    """Yield a pairing's tally at even steps, in the order in which its pairs were issued."""
+    pairs = run.pairs[run.pairs["pairing"] == pairing]
+    pairs = pairs[pairs["round"].between(first_round, rounds, inclusive="left")].sort_values("round")
+    steps = count_pairs(pairs.assign(step=np.arange(len(pairs)) * STEPS // max(1, len(pairs))), "step")
+    return accumulate(steps.values())
+
+
+def _contrast(run: Run, *sides: int) -> list[list[str]]:
+    """Return each side's files, and the settings in which they differ. What they share may change with the time."""
+    files, settings = [], []
+    for side in sides:
+        described = run.stored.players["description"][side]
+        digests = described.get("files") or {}
+        named = [*enumerate(described.get("command") or ()), *(described.get("options") or {}).items()]
+        files.append(sorted(digests.values()))
+        settings.append({f"{name}={digests.get(value, value)}" for name, value in named})
+    shared = set.intersection(*settings) if len(sides) > 1 else set()
+    return [*files, *(sorted(own - shared) for own in settings)]
+
+
+def _length(token: str) -> tuple[float, ...]:
+    limit = parse_time_control(token).player
+    ms = limit.main_ms / MOVES_A_GAME + limit.byoyomi_ms + limit.increment_ms + limit.rtime_ms
+    return ms, limit.nodes, limit.depth

@@ -4,23 +4,23 @@ import json
 import shlex
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from arena.language import _, translated
+from arena.report import wording
 from arena.report.document import Block, Heading, Note, Table, Verbatim, tabulate, words
 from arena.report.run import Run
-
-if TYPE_CHECKING:
-    from arena.report.results import Results
+from arena.report.runs import Runs
 
 _PLAYER_SETTINGS = ["engine_id", "command", "limit", "threads", "hash", "ponder", "env", "snapshot"]
 LATEST_NOTICES = 20
 
 
-def provenance(results: "Results") -> Iterator[Block]:
+def provenance(results: Runs) -> Iterator[Block]:
     for run in results.runs:
-        yield Heading("What was run" + f", {run.name}" * (len(results.runs) > 1))
+        yield Heading(results.prefix(run) + _("What was run"))
         yield from _conditions(run)
         yield from _players(run)
         yield from _commands(run)
@@ -28,11 +28,19 @@ def provenance(results: "Results") -> Iterator[Block]:
 
 def _conditions(run: Run) -> Iterator[Block]:
     columns = [
-        {"time": series["time"], "mode": series["mode"], "baseline": run.baseline(number), **series["conditions"]}
-        for number, series in run.series.iterrows()
+        {
+            "time": series["time"],
+            "mode": series["mode"],
+            "baseline": run.standings[number].baseline,
+            **series["conditions"],
+        }
+        for number, series in run.series.to_dict("index").items()
     ]
     if columns:
-        headers = ["Setting", *("Latest command" if current else "Earlier" for current in run.series["current"])]
+        headers = [
+            _("Setting"),
+            *(_("Latest command") if current else _("Earlier") for current in run.series["current"]),
+        ]
         keys = dict.fromkeys(key for column in columns for key, value in column.items() if value is not None)
         rows = [[key, *(_value(column.get(key)) for column in columns)] for key in keys]
         yield Table(headers, [False] * len(headers), rows)
@@ -44,10 +52,12 @@ def _players(run: Run) -> Iterator[Block]:
     if not facts:
         return
     shared = {key: value for key, value in facts[0].items() if all(its.get(key) == value for its in facts)}
-    yield Table(["Every player", "Value"], [False, False], list(shared.items()))
+    yield Table([_("Every player"), _("Value")], [False, False], list(shared.items()))
     own = ["\n".join(f"{key}: {value}" for key, value in its.items() if key not in shared) for its in facts]
     differing = run.roster.assign(own=own)
-    yield from tabulate(differing[differing["own"] != ""], words("Player", "player"), words("Its own settings", "own"))
+    yield from tabulate(
+        differing[differing["own"] != ""], words(_("Player"), "player"), words(_("Its own settings"), "own")
+    )
 
 
 def _facts(player: Mapping[Any, Any]) -> dict[str, str]:
@@ -63,17 +73,19 @@ def _commands(run: Run) -> Iterator[Block]:
         return
     yield from tabulate(
         commands.assign(state=[*commands["state"].replace("running", "killed")[:-1], run.state]),
-        words("Started", "started", _moment),
-        words("Until", "updated", _moment),
-        words("State", "state"),
+        words(_("Started"), "started", _moment),
+        words(_("Until"), "updated", _moment),
+        words(_("State"), "state", wording.run_state),
         words("arena", "version"),
-        words("Slots", "slots"),
-        words("Command-line settings", "overrides", lambda given: _value(given) if given else "none"),
+        words(_("Games at once"), "slots"),
+        words(_("Command-line settings"), "overrides", lambda given: _value(given) if given else _("none")),
     )
     warnings = pd.DataFrame(notices[notices["kind"] != "replay"]).drop_duplicates("text", keep="last")
-    yield from tabulate(warnings.tail(LATEST_NOTICES), words("When", "at", _moment), words("Latest notices", "text"))
+    yield from tabulate(
+        warnings.tail(LATEST_NOTICES), words(_("When"), "at", _moment), words(_("Latest notices"), "text", translated)
+    )
     if config := commands["config"].iloc[-1].strip():
-        yield Note("The configuration of the latest command:")
+        yield Note(_("The configuration of the latest command:"))
         yield Verbatim(config)
 
 

@@ -3,26 +3,32 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
 from arena.errors import ArenaError, InputError, listed, suggest
 from arena.files import prepare_file
+from arena.language import ENGLISH, using
 from arena.records import DEFAULT_RUN
-from arena.report.answer import answers, comparison
+from arena.report.answer import answers, conclusions, paragraph
 from arena.report.cautions import cautions
+from arena.report.comparison import comparison_frame
 from arena.report.plain import as_markdown, as_text, printable
 from arena.report.run import Run
-from arena.report.sections import document, result_lines, run_prefix
+from arena.report.runs import Runs
+from arena.report.sections import document, result_lines
+from arena.report.summary import summary
 from arena.tables import Rows, as_csv, json_pieces
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from arena.report.drawing import PlotsByTitle
 
+T = TypeVar("T")
 FORMATS = ("text", "line", "json", "csv", "markdown", "html")
 SIDES = ("player", "baseline")
 FILES = {"report.json": "json", "report.csv": "csv", "report.md": "markdown", "report.html": "html"}
+_FOR_PROGRAMS = ("line", "json", "csv")
 
 
 def load(*folders: str | os.PathLike[str], side: str = "player") -> "Results":
@@ -32,119 +38,99 @@ def load(*folders: str | os.PathLike[str], side: str = "player") -> "Results":
     if not all(isinstance(folder, str | os.PathLike) for folder in folders):
         raise InputError("Give each folder as an argument of its own, as in load(*folders).")
     paths = {Path(os.path.realpath(folder)): Path(folder) for folder in folders or [DEFAULT_RUN]}
-    distinct = len({path.name for path in paths}) == len(paths)
-    names = [place.name if distinct else given.as_posix() for place, given in paths.items()]
-    return Results([Run(*run, turned=side == "baseline") for run in zip(paths.values(), names, strict=True)])
+    runs = zip(paths.values(), _run_names(list(paths)), strict=True)
+    return Results([Run(*run, turned=side == "baseline") for run in runs])
 
 
-def save(report: str, path: Path) -> None:
+def _run_names(folders: list[Path]) -> list[str]:
+    """Name runs by as few of their folders' last parts as tell them apart."""
+    depth = 1
+    while len({folder.parts[-depth:] for folder in folders}) < len(folders):
+        depth += 1
+    return [Path(*folder.parts[-depth:]).as_posix() for folder in folders]
+
+
+def save(report: str | bytes, path: Path) -> None:
     prepare_file(path)
-    path.write_text(report, encoding="utf-8", newline="\n")
+    path.write_bytes(report.encode() if isinstance(report, str) else report)
 
 
-class Results:
-    """Runs as they stood when they were loaded. docs/reports.md lists the columns of the frames."""
-
-    def __init__(self, runs: list[Run]) -> None:
-        self.runs = runs
+class Results(Runs):
+    """The frames, answer, plots and reports of runs, as they stood when they were loaded."""
 
     def __repr__(self) -> str:
         return f"<Results: {self.answer}>"
 
-    @cached_property
-    def pairings(self) -> pd.DataFrame:
-        return self._joined("pairings")
+    def _repr_html_(self) -> str:
+        from arena.report.page import as_page
 
-    @cached_property
-    def ratings(self) -> pd.DataFrame:
-        return self._joined("ratings")
-
-    @cached_property
-    def estimates(self) -> pd.DataFrame:
-        """A peak search's own estimates, and each player's probability of being the best."""
-        return self._joined("estimates")
-
-    @cached_property
-    def games(self) -> pd.DataFrame:
-        return self._joined("games")
-
-    @cached_property
-    def players(self) -> pd.DataFrame:
-        return self._joined("players")
-
-    @cached_property
-    def hosts(self) -> pd.DataFrame:
-        return self._joined("hosts")
-
-    @cached_property
-    def endings(self) -> pd.DataFrame:
-        return self._joined("endings")
-
-    @cached_property
-    def adjudication(self) -> pd.DataFrame:
-        return self._joined("adjudication")
+        return as_page(self, "notebook.html", full=False)
 
     @property
     def verdict(self) -> dict[str, Any] | None:
-        """The conclusion of a peak search or an SPRT. Of several runs, each has its own in `runs`."""
+        """The conclusion of a peak search, an SPRT or a tune. Of several runs, each has its own in `runs`."""
         return self.runs[0].verdict if len(self.runs) == 1 else None
 
-    @cached_property
-    def plots(self) -> "dict[str, Figure]":
-        """The page's plots as matplotlib figures, by title."""
-        from arena.report.plots import draw_plots
-
-        return draw_plots(self.runs)
+    @property
+    def best(self) -> str | None:
+        """The player that the answer recommends, at the first time control. None if it has none, or of several runs."""
+        return _best(self.runs[0]) if len(self.runs) == 1 else None
 
     @property
     def answer(self) -> str:
-        return "\n".join(run_prefix(self, run) + " ".join(paragraph) for run in self.runs for paragraph in answers(run))
+        return "\n".join(self.prefix(run) + paragraph(sentences) for run in self.runs for sentences in answers(run))
+
+    @property
+    def summary(self) -> str:
+        """The few lines with which `arena run` ends."""
+        return summary(self)
+
+    @cached_property
+    def plots(self) -> "PlotsByTitle":
+        """The page's plots as matplotlib figures, by their English titles."""
+        from arena.report.drawing import PlotsByTitle, draw
+        from arena.report.plots import charts
+
+        return PlotsByTitle({chart.key: draw(chart) for chart in charts(self)})
 
     def compare(self, first: str, second: str) -> pd.DataFrame:
-        """Return `first` minus `second` at each time control that both have played. `p_value` is two-sided."""
-        for name in (first, second):
-            if name not in (known := self.ratings["player"].tolist()):
-                raise InputError(f"There is no player {name!r} to compare. {suggest(name, known)}")
-        rows = [
-            (
-                run.name,
-                run.series.at[series, "time"],
-                first,
-                second,
-                *fit.compare(first, second),
-                comparison(run, series, first, second),
-            )
-            for run in self.runs
-            for series, fit in run.fits.items()
-            if first in fit.players and second in fit.players
-        ]
-        if not rows:
-            raise InputError(
-                f"{first!r} and {second!r} have no games in one run under the same settings. Enter both in one match."
-            )
-        figures = ["elo_difference", "elo_low", "elo_high", "p_value"]
-        return pd.DataFrame(rows, columns=["run", "time", "first", "second", *figures, "sentence"])
+        """Return `first` minus `second` at each time control that both have played. `p_value` is two-sided.
+
+        The name of a training run stands for its strongest snapshot.
+        """
+        return comparison_frame(self, first, second)
 
     def render(self, format: str = "text") -> str:
-        match format:
-            case "text":
-                return as_text(document(self, full=False))
-            case "line":
-                return printable(f"{result_lines(self) or self.answer}\n")
-            case "json":
-                return "".join(json_pieces(self._parts()))
-            case "csv":
-                return as_csv(self.pairings)
-            case "markdown":
-                return as_markdown(document(self, full=True))
-            case "html":
-                from arena.report.page import as_page
+        with using(ENGLISH if format in _FOR_PROGRAMS else None):
+            match format:
+                case "text":
+                    return as_text(document(self, full=False))
+                case "line":
+                    return printable(self._public(f"{result_lines(self) or self.answer}\n"))
+                case "json":
+                    return "".join(json_pieces(self._parts()))
+                case "csv":
+                    return as_csv(self._public_frame(self.pairings))
+                case "markdown":
+                    return as_markdown(document(self, full=True))
+                case "html":
+                    from arena.report.page import as_page
 
-                return as_page(self)
+                    return as_page(self)
         raise InputError(f"There is no report format {format!r}. {suggest(format, FORMATS)}")
 
+    def render_plot(self, format: str) -> bytes:
+        """Return the first plot, which is of the players' strength where there is one, as "png" or "svg"."""
+        from arena.report.drawing import as_image, draw
+        from arena.report.plots import charts
+
+        if not (found := charts(self, always=True)):
+            raise InputError("There is nothing to plot yet, since no game has been won. Play more games first.")
+        return as_image(draw(found[0]), format)
+
     def render_comparison(self, first: str, second: str, format: str = "text") -> str:
-        found = self.compare(first, second)
+        with using(ENGLISH if format in _FOR_PROGRAMS else None):
+            found = self._public_frame(self.compare(first, second))
         match format:
             case "text":
                 named = found["run"] + ": " if len(self.runs) > 1 else ""
@@ -174,27 +160,45 @@ class Results:
                 "Close that, and give the same command again."
             )
 
-    def _joined(self, name: str) -> pd.DataFrame:
-        frames: list[pd.DataFrame] = [getattr(run, name).assign(run=run.name) for run in self.runs]
-        return pd.concat([frame for frame in frames if not frame.empty] or frames[:1], ignore_index=True)
-
     def _parts(self) -> dict[str, Any]:
         runs = [
             {
                 "run": run.name,
                 "state": run.state,
+                "best": _best(run),
                 "verdict": run.verdict,
                 "cautions": cautions(run),
-                "series": run.series.drop(columns=["verdict", "fingerprint"], errors="ignore")
-                .assign(baseline=list(map(run.baseline, run.series.index)), current=run.series["current"].astype(bool))
+                "series": run.series.drop(columns="verdict")
+                .assign(
+                    baseline=[standings.baseline for standings in run.standings.values()],
+                    current=run.series["current"].astype(bool),
+                )
                 .reset_index(names="series")
                 .to_dict("records"),
-                "commands": run.stored.commands.to_dict("records"),
+                "commands": run.stored.commands.drop(columns="folder").to_dict("records"),
             }
             for run in self.runs
         ]
-        first = {"answer": self.answer, **self._tables("pairings", "ratings"), "verdict": self.verdict}
-        return first | self._tables("players", "hosts", "endings", "adjudication") | {"runs": runs}
+        return (
+            self._public({"answer": self.answer, "best": self.best})
+            | self._tables("pairings", "ratings", "strengths")
+            | self._public({"verdict": self.verdict})
+            | self._tables("players", "hosts", "endings", "adjudication")
+            | self._public({"runs": runs})
+        )
 
     def _tables(self, *names: str) -> dict[str, Rows]:
-        return {name: Rows.of(getattr(self, name)) for name in names}
+        return {name: Rows.of(self._public_frame(getattr(self, name))) for name in names}
+
+    def _public(self, value: T) -> T:
+        for run in self.runs:
+            value = run.hide_paths(value)
+        return value
+
+    def _public_frame(self, frame: pd.DataFrame) -> pd.DataFrame:
+        texts = map(str, frame.select_dtypes(exclude=["number", "bool"]))
+        return frame.assign(**{name: pd.Series(self._public(frame[name].tolist()), dtype=object) for name in texts})
+
+
+def _best(run: Run) -> str | None:
+    return next((conclusion.best for conclusion in conclusions(run)), None)

@@ -6,22 +6,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from arena.modes import mode_named
 from arena.report.endings import adjudication_frame, ending_frame
 from arena.report.hosts import host_frame
 from arena.report.pairings import count_pairs, pair_outcomes, pairing_frame
 from arena.report.players import player_frame, roster_frame, times_played
-from arena.stats.elo import estimate
-from arena.stats.ratings import Ratings, fit_ratings
+from arena.report.publishing import PathHider
+from arena.report.standings import FIGURES, Standings
+from arena.stats.line import odds
 from arena.stats.tally import Tally
 from arena.store.database import REASONS
 from arena.store.frames import read_run
 
-FIGURES = ["elo", "elo_low", "elo_high"]
 SILENCE_S = 60
 """A running command writes every few seconds, so one that has been silent for this long was probably killed."""
+_PLAYER_COLUMNS = ["series", "time", "player"]
+
+
+def command_state(state: str, updated: float) -> str:
+    """Return a command's stored state, or "silent" if it should be running and has stopped writing."""
+    return "silent" if state == "running" and time.time() - updated > SILENCE_S else state
 
 
 class Run:
@@ -33,7 +39,20 @@ class Run:
         self.stored.series["time"] = times_played(self.stored)
         self.pairs = pair_outcomes(self.stored)
         self.roster = roster_frame(self.stored, self.pairs)
-        self.series = self.stored.series.loc[self.roster["series"].unique()]
+        series = self.stored.series.loc[self.roster["series"].unique()]
+        self.series = series.assign(verdict=pd.Series(map(self._verdict, series.index), series.index, object))
+
+    def _verdict(self, series: int) -> Any:
+        """Return a series' verdict, unless it rests on players that others have replaced since."""
+        mode, verdict = mode_named(self.stored.series["mode"][series]), self.stored.series["verdict"][series]
+        players = self.roster[self.roster["series"] == series]
+        if not (verdict and players["superseded"].any()):
+            return verdict
+        pairings = self.stored.pairings.loc[self.pairs["pairing"].unique(), ["player", "opponent"]]
+        present = players[~players["superseded"]]
+        met = present["player"][present.index.isin(pairings[pairings.isin(present.index).all(axis=1)].stack())]
+        named = {mode.best(verdict), mode.pick(verdict)} - {None}
+        return verdict if len(met) and named <= set(met) else None
 
     @cached_property
     def state(self) -> str:
@@ -41,18 +60,37 @@ class Run:
         if self.stored.commands.empty:
             return "done"
         latest = self.stored.commands.iloc[-1]
-        silent = time.time() - latest["updated"] > SILENCE_S
-        return "silent" if latest["state"] == "running" and silent else str(latest["state"])
+        return command_state(latest["state"], latest["updated"])
 
     @cached_property
     def verdict(self) -> dict[str, Any] | None:
         return next((row["verdict"] for _, row in self.series.iterrows() if row["current"] and row["verdict"]), None)
 
     @cached_property
+    def config_folder(self) -> str:
+        """Where the latest command's config was, if the store knows."""
+        return next(filter(None, self.stored.commands["folder"][::-1]), "")
+
+    @cached_property
+    def hide_paths(self) -> PathHider:
+        described = self.stored.players["description"]
+        paths = [path for its in described for path in (*its.get("files", ()), *its.get("command", ()))]
+        paths += [its.get("snapshot") or "" for its in described]
+        paths += [conditions.get("book_path", "") for conditions in self.stored.series["conditions"]]
+        return PathHider([*paths, str(self.folder.absolute())], self.config_folder)
+
+    @cached_property
     def counted(self) -> pd.DataFrame:
-        """The stored games that are not set aside."""
+        """The stored games that are neither side games nor set aside."""
         games = self.stored.games
-        return games[~games["aside"]] if games["aside"].any() else games
+        left_out = games["aside"] | games["side"]
+        return games[~left_out] if left_out.any() else games
+
+    @cached_property
+    def steering(self) -> pd.DataFrame:
+        """The stored side games that are not set aside."""
+        games = self.stored.games
+        return games[games["side"] & ~games["aside"]]
 
     @cached_property
     def tallies(self) -> dict[int, Tally]:
@@ -60,120 +98,77 @@ class Run:
 
     @cached_property
     def pairings(self) -> pd.DataFrame:
-        return pairing_frame(self.stored, self.roster, self.pairs, self.tallies, turned=self.turned)
-
-    def baseline(self, series: int) -> str:
-        """Return the label of the player whose rating is 0."""
-        return self._baselines[series]
+        return pairing_frame(self.stored, self.roster, self.pairs, self.tallies, self.picked, turned=self.turned)
 
     @cached_property
-    def _baselines(self) -> dict[int, str]:
-        named = self.series["baseline"].map(self.stored.players["label"])
-        anchors = self.roster[self.roster["baseline"]]
-        return dict(zip(self.series.index, named, strict=True)) | dict(
-            zip(anchors["series"], anchors["player"], strict=True)
-        )
+    def standings(self) -> dict[int, Standings]:
+        """By series, with those of the latest command first."""
+        labels, series_of = (self.stored.players[column].to_dict() for column in ("label", "series"))
+        met: dict[tuple[int, bool], dict[tuple[str, str], Tally]] = defaultdict(dict)
+        asked = self.stored.pairings[~self.stored.pairings["side"]]
+        for number, player, opponent, confirmation in asked[["player", "opponent", "confirmation"]].itertuples():
+            if tally := self.tallies.get(number):
+                met[series_of[player], bool(confirmation)][labels[player], labels[opponent]] = tally
+        named = self.series.assign(baseline_name=self.series["baseline"].map(labels).fillna(""))
+        rosters = self.roster.groupby("series")
+        return {
+            number: Standings(series, rosters.get_group(number), met[number, False], met[number, True])
+            for number, series in zip(named.index, named.to_dict("records"), strict=True)
+        }
+
+    def sides(self, pairing: int) -> list[str]:
+        """Return the labels of a pairing's player and opponent."""
+        return [self.stored.players["label"][self.stored.pairings[side][pairing]] for side in ("player", "opponent")]
+
+    def confirmations(self, series: int) -> dict[str, list[int]]:
+        """Return the ids of each player's latest confirmation against each of today's opponents."""
+        pairings, roster = self.stored.pairings, self.standings[series].roster
+        opponents = roster.index[roster["player"].isin(self.standings[series].opponents)]
+        rows = pairings[(pairings["confirmation"] == 1) & ~pairings["side"] & pairings["opponent"].isin(opponents)]
+        rows = rows[rows.index.isin(self.tallies)].drop_duplicates(["player", "opponent"], keep="last")
+        return {roster["player"][player]: its.index.tolist() for player, its in rows.groupby("player")}
 
     @cached_property
-    def meetings(self) -> dict[int, dict[tuple[str, str], Tally]]:
-        """For each series, the games between two players, search and confirmation together."""
-        return self._tallies_by_name(with_confirmations=True)
+    def picked(self) -> set[int]:
+        """The ids of the confirmations of each verdict's pick."""
+        picks = {series: its.mode.pick(its.verdict) for series, its in self.standings.items() if its.verdict}
+        return {number for series, pick in picks.items() for number in self.confirmations(series).get(pick or "", ())}
 
-    @cached_property
-    def _lines(self) -> dict[int, dict[tuple[str, str], Tally]]:
-        return self._tallies_by_name(with_confirmations=False)
-
-    def _tallies_by_name(self, *, with_confirmations: bool) -> dict[int, dict[tuple[str, str], Tally]]:
-        labels, series = (self.stored.players[column].to_dict() for column in ("label", "series"))
-        meetings: dict[int, dict[tuple[str, str], Tally]] = defaultdict(dict)
-        for number, player, opponent, confirmation in self.stored.pairings[
-            ["player", "opponent", "confirmation"]
-        ].itertuples():
-            if (tally := self.tallies.get(number)) and (with_confirmations or not confirmation):
-                met, key = meetings[series[player]], (labels[player], labels[opponent])
-                met[key] = met[key] + tally if key in met else tally
-        return meetings
-
-    @cached_property
-    def fits(self) -> dict[int, Ratings]:
-        return {series: fit_ratings(self.meetings[series], self.baseline(series)) for series in self.series.index}
+    def pairing_ids(self, series: int, player: str, others: list[str]) -> list[int]:
+        """Return the ids of a player's lines against these others, whichever side is named first."""
+        rows = self.pairings[(self.pairings["series"] == series) & ~self.pairings["confirmation"]]
+        sides = rows[["player", "opponent"]]
+        found = (sides == player).any(axis=1) & sides.isin(set(others) - {player}).any(axis=1)
+        return rows.index[found & (rows["games"] > 0) & ~rows["biased"]].tolist()
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
         roster = self.roster[self.roster["disabled"].isna() | self.roster.index.isin(self.played.index)]
-        figures = [
-            self.fits[series].players.get(player, (np.nan, -np.inf, np.inf))
-            for series, player in zip(roster["series"], roster["player"], strict=True)
-        ]
+        players = [(self.standings[series], player) for series, player in roster[["series", "player"]].to_numpy()]
+        figures = pd.DataFrame([its.rating(player) for its, player in players], roster.index, FIGURES, float)
         return pd.concat(
             [
-                roster[["series", "time", "player"]],
-                pd.DataFrame(figures, roster.index, FIGURES, float),
+                roster[_PLAYER_COLUMNS],
+                figures,
                 self.played.reindex(roster.index, fill_value=0).rename("games"),
-                roster[["family", "baseline", "current"]],
+                roster[["family", "step", "baseline", "current", "state"]],
             ],
             axis=1,
-        )
-
-    @cached_property
-    def estimates(self) -> pd.DataFrame:
-        verdict = self.verdict or {}
-        rows = [
-            (name, its["elo"], its["low"], its["high"], verdict["probabilities"][name])
-            for name, its in verdict.get("estimates", {}).items()
-        ]
-        players = self.roster.loc[self.roster["current"], ["series", "time", "player", "family", "baseline"]]
-        figures = pd.DataFrame(rows, columns=["player", *FIGURES, "probability_best"])
-        return players.merge(figures, on="player")
-
-    def against_baseline(self, series: int, player: str) -> Tally:
-        """Return the games of the player's line, which leave out any confirmation."""
-        return self._lines[series].get((player, self.baseline(series)), Tally())
-
-    def rests_on_line(self, series: int, player: str, games: int) -> bool:
-        """Whether a player of so many games is judged by those against the baseline alone."""
-        return (
-            self.series.at[series, "mode"] in ("gauntlet", "sprt")
-            or self.against_baseline(series, player).games == games
-        )
+        ).assign(anchor=pd.Series([its.reference == player for its, player in players], roster.index, bool))
 
     @cached_property
     def strengths(self) -> pd.DataFrame:
-        """Each player's lead over the baseline, as the answer and the plots give it, in the order of `ratings`.
-
-        It is a peak search's own estimate, the R of the line where it rests on that, and otherwise the rating.
-        """
-        rated = self.ratings[~self.ratings["baseline"] & (self.ratings["games"] > 0)]
-        searched = self.estimates.set_index(["series", "player"])[FIGURES].apply(tuple, axis=1, result_type="reduce")
-        rows = []
-        for series, player, games, *rating in rated[["series", "player", "games", *FIGURES]].itertuples(index=False):
-            by_line = self.rests_on_line(series, player, games)
-            own = estimate(self.against_baseline(series, player))[:3] if by_line else rating
-            rows.append(searched.get((series, player)) or own)
-        return rated.assign(**pd.DataFrame(map(list, rows), rated.index, FIGURES, float))
+        columns = [*_PLAYER_COLUMNS, "family", "step", *FIGURES, "rating", "baseline", "anchor", "current", "state"]
+        frames = [standings.strengths[columns] for standings in self.standings.values()]
+        rows = pd.concat(frames) if frames else pd.DataFrame(columns=columns)
+        return rows.assign(games=self.played.reindex(rows.index, fill_value=0))
 
     @cached_property
-    def ranking_fits(self) -> dict[int, Ratings]:
-        """The fits that the gaps in a ranking come from. A gauntlet's leaves out games against anybody else."""
-        fits = dict(self.fits)
-        for series in self.series.index[self.series["mode"] == "gauntlet"]:
-            baseline = self.baseline(series)
-            lines = {sides: tally for sides, tally in self._lines[series].items() if sides[1] == baseline}
-            if lines != self.meetings[series]:
-                fits[series] = fit_ratings(lines, baseline)
-        return fits
-
-    def ranking(self, series: int) -> pd.DataFrame:
-        """The current players that the games can place, the strongest first, without the baseline."""
-        rows = self.strengths
-        rows = rows[(rows["series"] == series) & rows["current"] & rows["elo"].notna()]
-        return rows.sort_values(["elo", "elo_low", "elo_high"], ascending=False, kind="stable")
-
-    def pairing_id(self, series: int, player: str, *, confirmation: bool) -> int | None:
-        """Return the id of a player's pairing with the baseline, if it has games."""
-        rows, sides = self.pairings, ["opponent", "player"] if self.turned else ["player", "opponent"]
-        found = (rows[sides] == [player, self.baseline(series)]).all(axis=1) & (rows["confirmation"] == confirmation)
-        return next(iter(rows.index[found & (rows["series"] == series) & (rows["games"] > 0)]), None)
+    def estimates(self) -> pd.DataFrame:
+        current = (its.estimates for its in self.standings.values() if its.current)
+        rows = [(player, *strength) for estimates in current for player, strength in estimates.items()]
+        players = self.roster.loc[self.roster["current"], [*_PLAYER_COLUMNS, "family", "step", "baseline", "state"]]
+        return players.merge(pd.DataFrame(rows, columns=["player", *FIGURES, "probability_best"]), on="player")
 
     @cached_property
     def played(self) -> "pd.Series[int]":
@@ -198,11 +193,21 @@ class Run:
 
     @cached_property
     def games(self) -> pd.DataFrame:
-        games, players = self.counted, self.stored.players
+        return self._named(self.counted)
+
+    @cached_property
+    def side_games(self) -> pd.DataFrame:
+        return self._named(self.steering)
+
+    def _named(self, games: pd.DataFrame) -> pd.DataFrame:
+        players, pairings = self.stored.players, self.stored.pairings
+        asked = pairings["player"].map(players["series"]).map(self.stored.series["time"])
+        limits = zip(asked, pairings["player_limit"], pairings["opponent_limit"], strict=True)
+        times = pd.Series([odds(first or time, second or time) for time, first, second in limits], pairings.index)
         named = pd.DataFrame(
             {
                 "game": games.index,
-                "time": _names(games["black"], players["series"].map(self.stored.series["time"])),
+                "time": _names(games["pairing"], times),
                 "black": _names(games["black"], players["label"]),
                 "white": _names(games["white"], players["label"]),
                 "winner": _names(games["result"], pd.Series({1: "black", -1: "white"})),
@@ -211,7 +216,8 @@ class Run:
             },
             games.index,
         )
-        return named.join(games.drop(columns=["black", "white", "result", "reason", "host", "pairing", "aside"]))
+        ids = ["black", "white", "result", "reason", "host", "pairing", "aside", "side"]
+        return named.join(games.drop(columns=ids))
 
 
 def _names(ids: "pd.Series[int]", names: "pd.Series[Any]") -> "pd.Series[Any]":

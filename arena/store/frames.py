@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from arena.config.public import public_toml
+from arena.language import Message
 from arena.records import Effort
 from arena.store.database import reading
 
@@ -35,30 +37,51 @@ class StoredRun:
     commands: pd.DataFrame
     notices: pd.DataFrame
     audits: pd.DataFrame
+    tests: pd.DataFrame
     pairs: pd.DataFrame
     games: pd.DataFrame
-    """Two rows for each row of `pairs`, in the same order, with that pair's `pairing`, `host` and `aside`."""
+    """Two rows for each row of `pairs`, in the same order, with that pair's `pairing`, `host`, `aside` and `side`."""
 
 
 def read_run(folder: Path) -> StoredRun:
-    with reading(folder, verified=True) as db:
+    with reading(folder, verified=True, moves=False) as db:
         pairings = _table(db, "pairings")
-        pairs = _numbers(db, "pairs", _PAIR_COLUMNS)
-        games = _numbers(db, "games", _GAME_COLUMNS)
-        games |= {name: pairs[name].repeat(2) for name in ("pairing", "host", "aside")}
+        # A side pairing is played at another limit or with trial options. It steers a schedule, and is no result.
+        limited = (pairings["player_limit"] != "") | (pairings["opponent_limit"] != "")
+        pairings["side"] = limited | ((pairings["options"] != "") & (pairings["confirmation"] == 0))
+        pairs = read_numbers(db, "pairs", _PAIR_COLUMNS)
+        games = read_numbers(db, "games", _GAME_COLUMNS)
+        pairs["side"] = np.isin(pairs["pairing"], pairings.index[pairings["side"]])
+        games |= {name: pairs[name].repeat(2) for name in ("pairing", "host", "aside", "side")}
         games["white"] = games["black"].reshape(-1, 2)[:, ::-1].ravel()
         pair_ids = pairs.pop("id")
-        return StoredRun(
+        stored = StoredRun(
             series=_table(db, "series", "conditions", "verdict"),
             players=_table(db, "players", "description"),
             pairings=pairings,
             hosts=_table(db, "hosts"),
             commands=_table(db, "commands", "overrides"),
-            notices=_table(db, "notices"),
+            notices=_notices(db),
             audits=_table(db, "audits"),
+            tests=_table(db, "tests", "verdict"),
             pairs=pd.DataFrame(pairs, index=pair_ids, copy=False),
             games=pd.DataFrame(games, index=(2 * pair_ids[:, None] - [1, 0]).ravel(), copy=False),
         )
+    _drop_secrets_of_format_1(stored)
+    return stored
+
+
+def _drop_secrets_of_format_1(stored: StoredRun) -> None:
+    """Format 1 could keep values of `env`: in a config's numbers and comments, and in what an engine printed."""
+    commands = stored.commands.index[stored.commands["folder"] == ""]
+    stored.commands.loc[commands, "config"] = stored.commands["config"][commands].map(public_toml)
+    if len(commands) and any(described.get("env") for described in stored.players["description"]):
+        for frame, column in ((stored.notices, "text"), (stored.players, "disabled")):
+            texts = [
+                text.partition(" It last said:")[0] if " It last said:" in (text or "") else text
+                for text in frame[column]
+            ]
+            frame[column] = pd.Series(texts, frame.index, object)
 
 
 def _table(db: sqlite3.Connection, table: str, *json_columns: str) -> pd.DataFrame:
@@ -71,7 +94,15 @@ def _table(db: sqlite3.Connection, table: str, *json_columns: str) -> pd.DataFra
     return frame.set_index(frame.pop(names[0]).astype("int64"))
 
 
-def _numbers(db: sqlite3.Connection, table: str, types: Mapping[str, str]) -> Columns:
+def _notices(db: sqlite3.Connection) -> pd.DataFrame:
+    """Read the notices, of which those that can be translated have a Message as their text."""
+    notices = _table(db, "notices", "message")
+    kept = zip(notices["text"], notices.pop("message"), strict=True)
+    texts = [Message(message[0], **message[1]) if message else text for text, message in kept]
+    return notices.assign(text=pd.Series(texts, notices.index, object))
+
+
+def read_numbers(db: sqlite3.Connection, table: str, types: Mapping[str, str]) -> Columns:
     """Read a large table. A column comes as one text, which is quicker than a Python object for each cell."""
     # SQLite prints integers much faster than floats, so times travel as whole microseconds.
     cells = [f"CAST(1000 * {name} AS INTEGER)" if kind == "f8" else name for name, kind in types.items()]

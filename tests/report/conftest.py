@@ -9,7 +9,7 @@ from itertools import count
 
 import pytest
 
-from arena.records import NO_SCORE, SEARCH_LAYOUT, Effort, Game, Pair, Reason, Side
+from arena.records import NO_SCORE, SEARCH_LAYOUT, Effort, Game, Override, Pair, PlayerState, Reason, Side
 from arena.store.database import writing
 from arena.store.journal import Journal
 from arena.store.series import Entry, SeriesWriter
@@ -22,31 +22,35 @@ EFFORT = Effort(searches=10, ms=950, given_ms=1000, nodes=95_000)
 class Match:
     """One `arena run`, whose results the test dictates."""
 
-    def __init__(self, db, config):
+    def __init__(self, db, config, config_folder=""):
         self.db = db
-        self.journal = Journal(db, config, {})
+        self.journal = Journal(db, config, {}, config_folder)
         self.journal.retire_series()
 
-    def enter(self, *players, time="b100", mode="gauntlet", **conditions):
-        """Open a series. The first player is the baseline, and `net/3` is a snapshot of `net`."""
-        self.series = SeriesWriter(self.db, time=time, mode=mode, conditions=conditions)
+    def enter(self, *players, time="b100", mode="gauntlet", pool=0, **conditions):
+        """Open a series. The first player is the baseline, or the first few the pool. `net/3` is a snapshot of `net`."""
+        self.series = SeriesWriter(self.db, time=time, mode=mode, conditions=conditions, searches=mode == "peak")
         entries = [p if isinstance(p, Entry) else Entry(p, p, family=p.rpartition("/")[0]) for p in players]
-        for entry in entries:
-            self.series.enter(entry)
+        self.series.enter(*entries)
+        self.series.keep_only({})
         self.baseline = entries[0].name
-        self.series.set_baseline(self.baseline)
+        self.series.set_baseline(self.baseline, *(entry.name for entry in entries[:pool]))
 
-    def play(self, player, pairs, opponent=None, *, host="here", confirmation=False, repeat=False, **details):
+    def disable(self, player, cause):
+        self.series.set_state(player, PlayerState.DISABLED, cause)
+
+    def play(self, player, pairs, opponent=None, *, host="here", confirmation=False, repeat=False, limit="", **details):
         """Play pairs such as "WL DW": the player's results as Black and as White."""
         opponent = opponent or self.baseline
-        pairing = self.series.pairing(player, opponent, confirmation)
+        overrides = details.pop("overrides", (Override(limit), Override(limit)))
+        pairing = self.series.pairing(player, opponent, confirmation, overrides)
         first = self.db.execute("SELECT count(*) FROM pairs WHERE pairing = ?", (pairing,)).fetchone()[0]
         results = []
         for number, letters in zip(count(first), pairs.split()):
             move_number = (1 if repeat else number + 1) + 5000 * confirmation
             position = f"sfen lnsgkgsnl/1r5b1/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL b - {move_number}"
             games = [_game(player, opponent, *side, position, **details) for side in zip(Side, letters, strict=True)]
-            pair = Pair(player, opponent, number, number, confirmation)
+            pair = Pair(player, opponent, number, number, confirmation, overrides)
             results.append(self.series.add_pair(pair, games, self.journal.host(host)))
         return results
 
@@ -68,9 +72,9 @@ def match(folder):
     """`with match("base", "new") as m: m.play("new", "WW WL")` writes or extends the run in `folder`."""
 
     @contextmanager
-    def command(*players, into=folder, state="done", config="", **series):
+    def command(*players, into=folder, state="done", config="", config_folder="", **series):
         with writing(into) as db:
-            made = Match(db, config)
+            made = Match(db, config, config_folder)
             if players:
                 made.enter(*players, **series)
             yield made

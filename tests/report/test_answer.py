@@ -116,7 +116,7 @@ def test_a_round_robin_is_answered_from_all_its_games(match, folder):
 
 def test_a_round_robin_whose_baseline_could_not_start_is_still_rated(match, folder):
     with match("base", "a", "b", mode="round-robin") as m:
-        m.series.disable("base", "it crashed")
+        m.disable("base", "it crashed")
         m.play("b", "WW WL " * 20, opponent="a")
 
     results = load(folder)

@@ -28,7 +28,7 @@ def results(match, folder):
     with match("-base", *NAMES) as m:
         for name in NAMES:
             m.play(name, "WW WL", host=name)
-            m.series.disable(name, "\x1b[2J<b>")
+            m.disable(name, "\x1b[2J<b>")
     return load(folder)
 
 

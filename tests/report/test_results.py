@@ -182,7 +182,7 @@ def test_a_disabled_player_is_named_and_not_scored(match, folder):
     with match("base", "good", "bad") as m:
         m.play("good", "WL")
         m.play("bad", "")
-        m.series.disable("bad", "its net did not load")
+        m.disable("bad", "its net did not load")
 
     results = load(folder)
 
@@ -380,7 +380,7 @@ def test_any_history_of_commands_gives_every_report_with_every_game_counted_once
                 pairs = " ".join("".join(rng.choices(letters, k=2)) for _ in range(rng.choice([0, 0, 1, 8])))
                 details = {"host": rng.choice("pq"), "repeat": rng.random() < 0.2, "reason": rng.choice(list(Reason))}
                 m.play(player, pairs, opponent, **details)
-            m.series.disable(rng.choice(names), rng.choice(["it failed", None]))
+            m.disable(rng.choice(names), rng.choice(["it failed", None]))
             m.db.execute("UPDATE pairs SET aside = 1 WHERE host = ?", (rng.randint(1, 6),))
             [games] = m.db.execute("SELECT 2 * count(*) FROM pairs WHERE NOT aside").fetchone()
 
