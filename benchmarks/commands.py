@@ -7,6 +7,7 @@ whole process; a Python call is timed after its imports. Each gets an input of i
 """
 
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -79,6 +80,41 @@ def reporting(format: str, unit: str, folder: Path, size: int) -> Ways:
     else:
         fabricate(folder, 200 * size, players=size + 1)
     return Ways(partial(timed, "report", folder, "--format", format), lambda: arena.load(folder).render(format))
+
+
+def matching(folder: Path, size: int) -> Ways:
+    write_config(folder, 2)
+    engine, evals, out = folder / "engine", [folder / "eval" / name for name in "01"], folder / "run"
+    command = ["match", engine, "--eval", evals[0], "--eval", evals[1], "--time", "n1", "--games", size, "--out", out]
+    call = partial(arena.match, engine, evals=evals, time="n1", games=size, out=out, quiet=True)
+    return Ways(partial(timed, *command), call)
+
+
+def starting(folder: Path, size: int) -> Ways:
+    write_config(folder, size, snapshot_mb=8)
+    own, engine, snapshots = folder / "own", folder / "engine", folder / "eval"
+    return Ways(
+        partial(timed, "init", own, "--engine", engine, "--snapshots", snapshots),
+        lambda: arena.check(arena.init(own, engine=engine, snapshots=snapshots), quiet=True),
+    )
+
+
+def running_the_best(folder: Path, size: int) -> Ways:
+    running("snapshots", folder, size).call()
+    config, out = folder / "engines.toml", folder / "run"
+    command = partial(timed, "run", config, "--top", 3, "--games", 4, "--out", out)
+    return Ways(command, partial(arena.run, config, top=3, games=4, out=out, quiet=True))
+
+
+def looking_back(command: str, players: int, folder: Path, size: int) -> Ways:
+    """Runs of 10,000 games. With one player beside the baseline, it is the same in all, and half are copies."""
+    for number in range(size):
+        if players == 1 and number % 2:
+            shutil.copytree(folder / str(number - 1), folder / str(number))
+        else:
+            fabricate(folder / str(number), 10_000, players + 1, seed=number, alike=players == 1)
+    call = (lambda: arena.ratings(folder).render()) if command == "ratings" else partial(arena.list_runs, folder)
+    return Ways(partial(timed, command, folder), call)
 
 
 def setting_aside(folder: Path, size: int) -> Ways:
@@ -158,6 +194,12 @@ def jobs() -> Iterator[tuple[str, int, str, Job]]:
     for unit, size in (("games", 2000), ("snapshots", 20)):
         yield "run", size, unit, partial(running, unit)
         yield "run, with nothing left to play", size, unit, partial(running_again, unit)
+    yield "match", 200, "games", matching
+    yield "init --engine", 20, "snapshots", starting
+    yield "run --top 3", 20, "snapshots", running_the_best
+    yield "list", 10, "runs of 10,000 games", partial(looking_back, "list", 5)
+    for players, unit in ((5, "5 snapshots"), (20, "20 snapshots"), (1, "the same two players")):
+        yield "ratings", 10, f"runs of 10,000 games, with {unit}", partial(looking_back, "ratings", players)
     for format in ("text", "html"):
         for unit, size in (("games", 40_000), ("snapshots", 20)):
             yield f"report --format {format}", size, unit, partial(reporting, format, unit)

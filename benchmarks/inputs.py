@@ -64,8 +64,13 @@ def write_games(folder: Path, count: int) -> None:
         db.commit()
 
 
-def fabricate(folder: Path, games: int, players: int = 21, mode: str = "gauntlet", seed: int = 0) -> None:
-    """Write a finished run at b1000: a baseline, and snapshots whose strength rises to a peak and falls."""
+def fabricate(
+    folder: Path, games: int, players: int = 21, mode: str = "gauntlet", seed: int = 0, alike: bool = False
+) -> None:
+    """Write a finished run at b1000: a baseline, and snapshots whose strength rises to a peak and falls.
+
+    Runs of different seeds share only the baseline, unless they are `alike`.
+    """
     rng = np.random.default_rng(seed)
     names = ["base", *(f"net/{number}" for number in range(players - 1))]
     elo = np.append(0, 60 - 400 * (np.linspace(0, 1, players - 1) - 0.65) ** 2)
@@ -73,9 +78,11 @@ def fabricate(folder: Path, games: int, players: int = 21, mode: str = "gauntlet
     with writing(folder) as db:
         journal = Journal(db, "# Fabricated by benchmarks/inputs.py\n", {})
         hosts = np.array([journal.host(f"host{number}") for number in range(HOSTS)])
-        series = SeriesWriter(db, time="b1000", mode=mode, conditions={"seed": seed})
+        series = SeriesWriter(db, time="b1000", mode=mode, conditions={"seed": seed, "book": "bench"})
         for name in names:
-            series.enter(Entry(name, name, family=name.rpartition("/")[0]))
+            series.enter(
+                Entry(name, name if alike or name == "base" else f"{name} {seed}", family=name.rpartition("/")[0])
+            )
         series.set_baseline("base")
         pairings = np.array([(series.pairing(names[a], names[b]), a, b) for a, b in meetings])
         for first in range(0, games // 2, PAIRS_AT_ONCE):
@@ -99,7 +106,17 @@ def _add_games(db: sqlite3.Connection, rng: np.random.Generator, first: int, met
     reason = rng.choice([REASONS.index(ending) for ending in endings], count, p=list(endings.values()))
     result[reason == REASONS.index(Reason.REPETITION)] = 0
     plies = rng.gamma(12, 10, count).astype(int) + 2
-    columns = [ids, (ids + 1) // 2, black + 1, white + 1, result, reason, plies, ids, np.ones(count, int)]
+    columns = [
+        ids,
+        (ids + 1) // 2,
+        black + 1,
+        white + 1,
+        result,
+        reason,
+        plies,
+        rng.integers(2**62, size=count),
+        np.ones(count, int),
+    ]
     for searches in ((plies + 1) // 2, plies // 2):
         ms = searches * rng.normal(985, 5, count)
         overruns = rng.poisson(0.05, count)

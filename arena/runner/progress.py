@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _FIRST_LINES_S, _LONGEST_SILENCE_S = 5, 1800
-_BAR_COLUMNS = 21
+_NAME_COLUMNS, _BAR_COLUMNS = 24, 21
 
 
 class Progress:
@@ -75,16 +75,23 @@ def live_display(status: Status, height: int) -> "RenderableType":
         shown = sorted(ranks, key=Rank.merit, reverse=True)[:rows]
         headers = ("#", _("Player"), _("Elo"), _("95% interval"), "", _("Games"))
         columns = [Column(header, justify="right", no_wrap=True) for header in headers]
-        columns[1] = Column(headers[1], no_wrap=True, max_width=24)
+        columns[1] = Column(headers[1], no_wrap=True)
         table = Table(*columns, box=None, pad_edge=False)
         for place, (rank, bar) in enumerate(zip(shown, _bars(shown), strict=True), 1):
-            cells = (str(place), rank.player, figures.elo(rank.elo), _interval(rank), bar, f"{rank.games:,}")
+            cells = (str(place), _ending(rank.player), figures.elo(rank.elo), _interval(rank), bar, f"{rank.games:,}")
             table.add_row(*map(Text, cells), style="bold" if place == 1 else None)
         title = _("Elo against {opponent} at {time}").format(opponent=", ".join(status.opponents), time=time)
         parts += [Text(title), table]
         if len(ranks) > rows:
             parts.append(Text(_("and {count:,} more").format(count=len(ranks) - rows), style="dim"))
     return Group(*parts, *map(Text, _sentences(status)))
+
+
+def _ending(name: str) -> str:
+    """Shorten a long name at its start, since its end tells snapshots apart."""
+    from rich.cells import cell_len, set_cell_size
+
+    return name if cell_len(name) <= _NAME_COLUMNS else ".." + set_cell_size(name[::-1], _NAME_COLUMNS - 2)[::-1]
 
 
 def _bars(ranks: list[Rank]) -> Iterator[str]:
