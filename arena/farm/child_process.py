@@ -12,7 +12,7 @@ from typing import IO, Any, NoReturn
 
 
 class _End:
-    """The other end's death is noticed by reading, so sending to it never fails."""
+    """One end of the pipes. The other end's death is noticed by reading, so sending to it never fails."""
 
     _incoming: IO[bytes]
     _outgoing: IO[bytes]

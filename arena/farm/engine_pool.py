@@ -1,51 +1,71 @@
 """The engines that a slot keeps between games."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from time import perf_counter
 
 from arena.config.values import HASH_OPTIONS, Player, SlotSettings
+from arena.errors import ArenaError
+from arena.farm.resources import short_of_processes
+from arena.game.pair import Wanted
 from arena.usi.engine import Engine
-from arena.usi.errors import SetupError
+from arena.usi.errors import ExitError, ResourceError, SetupError
 from arena.usi.process import end_processes
 
-_MOST_ENGINES = 64
+_MOST_ENGINES = 128
+_MOST_TWINS = 8
 _SLOW_RESET_S = 0.05
+_TWIN_HURDLE_S = 0.3
+_BEARABLE_WAITING = 0.01
+_WEIGHING_S = 0.05
+_LEAKY_GROWTH = 1.5
 
-Wanted = Callable[[Engine], dict[str, str]]
-"""Gives the options that an engine should have for the next game."""
 
-
-@dataclass
+@dataclass(eq=False)
 class _Kept:
-    """One player's engines: one, or two that take turns."""
+    """The engines of players that can share a process."""
 
     engines: list[Engine] = field(default_factory=list)
+    """The one that has rested longest comes first."""
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    """Of the players that have used them, by name."""
     memory_mb: float = 0
+    """What one needed when it had just loaded."""
     load_s: float = 0
-    slow_resets_s: float = 0
     uses_gpu: bool = False
+    waited_s: float = 0
+    """The time lost to their resets since the last one started, beyond what is bearable."""
+    weighed_at: float = 0
 
 
 class EnginePool:
-    """Keeps the most recently used engines that fit in a memory budget. An engine never changes its snapshot."""
+    """Keeps the most recently used engines that fit in a memory budget. An engine never changes its snapshot.
+
+    An engine resets in the background once its game is over, and YaneuraOu sleeps for 100 ms or more in doing so.
+    So a player of short games gets twins: further processes that take turns.
+    """
 
     def __init__(self, settings: SlotSettings, budget_mb: float) -> None:
-        self._settings = settings
+        self.settings = settings
         self._budget_mb = budget_mb
-        self._kept: dict[tuple[str, str], _Kept] = {}
+        self._kept: dict[object, _Kept] = {}
+        """The most recently used comes last."""
+        self._memory_mb: dict[Engine, float] = {}
         self._running: set[Engine] = set()
-        self._greeted: dict[tuple[str, str], Engine] = {}
+        self._greeted: dict[object, Engine] = {}
         self._ending = threading.Lock()
+        self._last_game_at = perf_counter()
         self.closed = False
+        self.limits_kept: set[object] = set()
+        """The limits that trial searches have shown its engines to keep."""
         self.loading_s = 0.0
         """All the time spent on starting engines."""
 
     def loaded(self) -> tuple[str, ...]:
-        keys = [*(key for key, kept in self._kept.items() if kept.engines), *self._greeted]
-        return tuple(name for name, _ in keys)
+        names = [name for kept in self._kept.values() if kept.engines for name in kept.fingerprints]
+        return tuple(dict.fromkeys([*names, *(engine.player.name for engine in self._greeted.values())]))
 
     def cost(self, player: Player) -> tuple[float, float]:
         """Return the seconds and megabytes that its last load took."""
@@ -57,38 +77,45 @@ class EnginePool:
         key = _key(player)
         if key not in self._greeted:
             self.discard(list(self._greeted.values())[:-1])
-            self._greeted[key] = self._launch(player)
+            self._greeted[key] = self._launch(player, [])
+        self._greeted[key].assign(player)
         return self._greeted[key]
 
-    def ready(self, player: Player, wanted: Wanted, opponent: Player | None = None) -> Engine:
-        """Return an engine that is ready for a game. Raises SetupError."""
-        key = _key(player)
-        kept = self._kept[key] = self._kept.pop(key, _Kept())
-        # YaneuraOu sleeps 100 ms in `isready`. A twin resets while the other plays; it is started once the waits have
-        # cost more than its load would, and never beside a timed search, which its work could disturb.
-        timed = player.limit.timed or opponent is None or opponent.limit.timed
-        wants_twin = not timed and kept.slow_resets_s > kept.load_s + 0.3 and not kept.uses_gpu
-        if kept.engines and not (wants_twin and len(kept.engines) == 1 and self._fits(kept.memory_mb)):
-            engine = kept.engines.pop(0)
-            kept.engines.append(engine)
-            try:
-                engine.reset(wanted(engine), max(self._settings.handshake_timeout_s, 4 * kept.load_s))
-            except SetupError:  # it died or hung while idle, which is no game's business
-                self.discard([engine])
-            else:
-                if not engine.connection.out_of_step:
-                    waited_s = engine.connection.waited_s
-                    kept.slow_resets_s += waited_s * (waited_s > _SLOW_RESET_S)
-                    return engine
-                self.discard([engine])
-        self._make_room(player, keep={key, _key(opponent or player)})
-        return self._start(player, kept, wanted)
+    def ready(self, player: Player, wanted: Wanted) -> Engine:
+        """Return an engine that is ready to search, while no other is at work. Raises SetupError."""
+        (engine,) = self._ready([(player, wanted)], [self._use(player)])
+        self._finish_resets()
+        return engine
+
+    def ready_for_game(self, sides: list[tuple[Player, Wanted]], *, again: bool) -> list[Engine]:
+        """Return an engine for each side. `again`: the same players play the next game too. Raises SetupError."""
+        now = perf_counter()
+        bearable_s, self._last_game_at = _BEARABLE_WAITING * (now - self._last_game_at), now
+        groups = [self._use(player) for player, _ in sides]
+        timed = any(player.limit.timed for player, _ in sides)
+        for (player, wanted), kept in zip(sides, groups, strict=True):
+            kept.waited_s = 0 if timed else max(0, kept.waited_s - bearable_s)
+            self._weigh(kept, groups, now)
+            if self._needs_twin(kept):
+                kept.waited_s = 0
+                with suppress(SetupError):  # the engines that it has can go on
+                    self._start(player, wanted, kept, groups)
+                    kept.engines.insert(0, kept.engines.pop())
+        engines = self._ready(sides, groups)
+        if timed:
+            self._finish_resets()  # their work could disturb a search
+        elif again:
+            self._prepare_twins(sides, groups, engines)
+        return engines
 
     def discard(self, engines: Collection[Engine]) -> None:
+        if not engines:
+            return
         with self._ending:
             end_processes([engine.process for engine in engines])
             for engine in engines:
                 engine.process.release()
+                self._memory_mb.pop(engine, None)
             self._running = self._running - set(engines)
         self._greeted = {key: engine for key, engine in self._greeted.items() if engine not in engines}
         for kept in self._kept.values():
@@ -111,9 +138,129 @@ class EnginePool:
             self.discard([engine])
             raise
 
-    def _launch(self, player: Player) -> Engine:
+    def _use(self, player: Player) -> _Kept:
+        key = _key(player)
+        kept = self._kept[key] = self._kept.pop(key) if key in self._kept else _Kept()
+        if kept.fingerprints.get(player.name) != player.fingerprint:
+            for other in list(self._kept.values()):  # an earlier player of that name will not be back
+                if other.fingerprints.get(player.name, player.fingerprint) != player.fingerprint:
+                    del other.fingerprints[player.name]
+                    self.discard([] if other.fingerprints or other is kept else other.engines)
+            kept.fingerprints[player.name] = player.fingerprint
+        return kept
+
+    def _ready(self, sides: list[tuple[Player, Wanted]], groups: list[_Kept]) -> list[Engine]:
+        """Reset a kept engine for each side, all at once, and start a new one where that fails."""
+        chosen: list[Engine | None] = []
+        for (player, wanted), kept in zip(sides, groups, strict=True):
+            chosen.append(self._begin_reset(player, wanted, kept, chosen))
+        engines = []
+        for (player, wanted), kept, engine in zip(sides, groups, chosen, strict=True):
+            if engine and self._finish_reset(engine, kept):
+                kept.waited_s += engine.take_waited_s()
+                kept.engines.remove(engine)
+                kept.engines.append(engine)
+                engines.append(engine)
+            else:
+                engines.append(self._start(player, wanted, kept, groups))
+        return engines
+
+    def _begin_reset(self, player: Player, wanted: Wanted, kept: _Kept, taken: Collection[object]) -> Engine | None:
+        idle = [engine for engine in kept.engines if engine not in taken]
+        if not (engine := min(idle, key=lambda engine: engine.player.varied != player.varied, default=None)):
+            return None
+        try:
+            engine.assign(player)
+            engine.begin_reset(wanted(engine), self._reset_timeout_s(kept))
+        except SetupError:  # if the player is to blame, a new engine will fail too
+            self.discard([engine])
+            return None
+        return engine
+
+    def _finish_reset(self, engine: Engine, kept: _Kept) -> bool:
+        """Return whether the engine is fit to play. That it died or hung while idle is no game's business."""
+        with suppress(SetupError):
+            engine.finish_reset(self._reset_timeout_s(kept))
+            if not engine.connection.out_of_step:
+                return True
+        self.discard([engine])
+        return False
+
+    def _finish_resets(self) -> None:
+        for kept in self._kept.values():
+            for engine in [engine for engine in kept.engines if engine.resetting]:
+                self._finish_reset(engine, kept)
+                engine.take_waited_s()
+
+    def _reset_timeout_s(self, kept: _Kept) -> float:
+        return max(self.settings.handshake_timeout_s, 4 * kept.load_s)
+
+    def _prepare_twins(self, sides: list[tuple[Player, Wanted]], groups: list[_Kept], playing: list[Engine]) -> None:
+        """Give the next game's options to twins, where they are at rest and have others."""
+        taken: list[object] = [*playing]
+        for (player, wanted), kept in zip(sides, groups, strict=True):
+            if len(kept.engines) > 1:
+                unwilling = [each for each in kept.engines if each.resetting and each.player.varied != player.varied]
+                taken.append(self._begin_reset(player, wanted, kept, taken + unwilling) if player.varied else None)
+
+    def _needs_twin(self, kept: _Kept) -> bool:
+        return (
+            kept.waited_s > kept.load_s + _TWIN_HURDLE_S
+            and 0 < len(kept.engines) < _MOST_TWINS
+            and not kept.uses_gpu
+            and min(engine.quickest_reset_s for engine in kept.engines) > _SLOW_RESET_S
+            and self._fits(kept.memory_mb)
+        )
+
+    def _start(self, player: Player, wanted: Wanted, kept: _Kept, playing: list[_Kept]) -> Engine:
+        """Start and load an engine. One that dies gets a second chance, since a passing cause must not disable it."""
+        # Nothing tells how much of a card is free, so GPU engines are kept only while they play.
+        self.discard([engine for each in self._idle(playing) if each.uses_gpu for engine in each.engines])
+        self._make_room(max(each.memory_mb for each in self._kept.values()), playing)
+        try:
+            try:
+                return self._load(player, wanted, kept, playing)
+            except SetupError as error:
+                if not isinstance(error.__cause__, ExitError):
+                    raise
+                return self._load(player, wanted, kept, playing)
+        except SetupError as error:
+            error.player = player.name
+            raise
+
+    def _load(self, player: Player, wanted: Wanted, kept: _Kept, playing: list[_Kept]) -> Engine:
+        began = perf_counter()
+        engine = self._greeted.pop(_key(player), None) or self._launch(player, playing)
+        with self.discarded_on_failure(engine):
+            try:
+                engine.assign(player)
+                engine.reset(wanted(engine), self.settings.load_timeout_s)
+            finally:
+                _check_unchanged(player)  # a learner may have written while the engine read
+        engine.take_waited_s()
+        kept.engines.append(engine)
+        engine.process.survey()
+        resident_mb = engine.process.memory_mb()
+        hash_mb = option.nearest(player.hash_mb) if (option := engine.settings.find(*HASH_OPTIONS)) else 0
+        # A hash counts even before it is touched.
+        self._memory_mb[engine] = kept.memory_mb = resident_mb + hash_mb * (resident_mb < hash_mb)
+        kept.uses_gpu = bool(player.gpus or engine.settings.find("DNN_Model"))
+        kept.load_s = perf_counter() - began
+        self.loading_s += kept.load_s
+        return engine
+
+    def _launch(self, player: Player, playing: list[_Kept]) -> Engine:
         _check_unchanged(player)
-        engine = Engine(player, self._settings)
+        try:
+            engine = Engine(player, self.settings)
+        except ResourceError as error:
+            if not (idle := [engine for kept in self._idle(playing) for engine in kept.engines]):
+                raise ArenaError(
+                    f"{player.name} cannot start, since the system allows no more processes, threads, open files or "
+                    f"memory ({error}). Give fewer --slots, or raise the limit (ulimit)."
+                ) from error
+            self.discard(idle)
+            return self._launch(player, playing)
         self._running = self._running | {engine}
         with self.discarded_on_failure(engine):
             if self.closed:
@@ -121,37 +268,47 @@ class EnginePool:
             engine.greet()
         return engine
 
-    def _start(self, player: Player, kept: _Kept, wanted: Wanted) -> Engine:
-        began = perf_counter()
-        engine = self._greeted.pop(_key(player), None) or self._launch(player)
-        with self.discarded_on_failure(engine):
-            try:
-                engine.reset(wanted(engine), self._settings.load_timeout_s)
-            finally:
-                _check_unchanged(player)  # a learner may have written while the engine read
-        kept.engines.append(engine)
-        resident_mb = engine.process.memory_mb()
-        hash_mb = option.nearest(player.hash_mb) if (option := engine.settings.find(*HASH_OPTIONS)) else 0
-        kept.memory_mb = resident_mb + hash_mb * (resident_mb < hash_mb)  # a hash counts even before it is touched
-        kept.uses_gpu = bool(player.gpus or engine.settings.find("DNN_Model"))
-        kept.load_s = perf_counter() - began
-        self.loading_s += kept.load_s
-        return engine
+    def _weigh(self, kept: _Kept, playing: list[_Kept], now: float) -> None:
+        """Measure these engines again, since caches and leaks grow, and bring the pool back within its budget."""
+        if now - kept.weighed_at < _WEIGHING_S:
+            return
+        kept.weighed_at = now
+        for engine in kept.engines:
+            self._memory_mb[engine] = max(kept.memory_mb, engine.process.memory_mb())
+        while sum(self._memory_mb.values()) > self._budget_mb:
+            # A restart gives back what an engine has gained since its load.
+            grown = [engine for engine in kept.engines if self._memory_mb[engine] > _LEAKY_GROWTH * kept.memory_mb]
+            if not (engines := self._least_needed(playing) or grown or kept.engines[playing.count(kept) :]):
+                return
+            self.discard(engines[:1])
+
+    def _make_room(self, needed_mb: float, playing: list[_Kept]) -> None:
+        while (engines := self._least_needed(playing)) and not self._fits(needed_mb):
+            self.discard(engines[:1])
+
+    def _least_needed(self, playing: list[_Kept]) -> list[Engine]:
+        """Return the engines of players that are not playing: twins first, and then the longest unused."""
+        idle = self._idle(playing)
+        return [engine for part in (slice(1, None), slice(1)) for kept in idle for engine in kept.engines[part]]
+
+    def _idle(self, playing: list[_Kept]) -> list[_Kept]:
+        return [kept for kept in self._kept.values() if kept not in playing]
 
     def _fits(self, more_mb: float) -> bool:
-        used_mb = sum(kept.memory_mb * len(kept.engines) for kept in self._kept.values())
-        return used_mb + more_mb <= self._budget_mb and len(self._running) < _MOST_ENGINES
-
-    def _make_room(self, player: Player, keep: set[tuple[str, str]]) -> None:
-        needed_mb = max(kept.memory_mb for kept in self._kept.values())
-        for key in [key for key in self._kept if key not in keep]:
-            # Nothing tells how much of a card is free, so GPU engines are kept only while they play.
-            if key[0] == player.name or self._kept[key].uses_gpu or not self._fits(needed_mb):
-                self.discard(self._kept.pop(key).engines)
+        within_budget = sum(self._memory_mb.values()) + more_mb <= self._budget_mb
+        return within_budget and len(self._running) < _MOST_ENGINES and not short_of_processes()
 
 
-def _key(player: Player) -> tuple[str, str]:
-    return player.name, player.fingerprint
+def _key(player: Player) -> object:
+    """Return what is equal for players that can share a process."""
+    fixed = [item for item in player.varied.items() if item[0] not in player.switchable]
+    return (
+        (player.engine or player.name, player.command, player.snapshot, player.snapshot_option, player.cwd),
+        (player.threads, player.hash_mb, player.ponder, *player.options.items()),
+        frozenset(fixed),
+        tuple(player.env.items()),
+        tuple(content.digest for content in player.contents),
+    )
 
 
 def _check_unchanged(player: Player) -> None:

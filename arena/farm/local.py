@@ -15,8 +15,8 @@ from typing import Any
 from arena.config.values import SlotSettings
 from arena.errors import ArenaError
 from arena.farm.child_process import Child
-from arena.farm.messages import Answered, Event, Host, Joined, Lost, Reply, Task
-from arena.farm.resources import free_memory_mb, usable_cores
+from arena.farm.messages import Answered, Event, Host, Joined, Lost, Notice, Reply, Task
+from arena.farm.resources import free_memory_mb, gpu_shares, usable_cores
 
 _CLOSE_TIMEOUT_S = 5
 # Pairs of a few milliseconds are gathered for a moment, since waking and committing for each would slow them.
@@ -25,10 +25,13 @@ _GATHERING_S = 0.02
 
 
 class LocalFarm:
+    """Runs each slot as a child process, and shares out the cores, the memory and the GPUs."""
+
     def __init__(self, settings: SlotSettings) -> None:
         self._settings = settings
         self._cores = usable_cores()
         self._free_mb = free_memory_mb()
+        self._gpus = gpu_shares(settings.gpus) if settings.gpus else []
         self._host = Host(socket.gethostname())
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self._numbers = itertools.count()
@@ -41,7 +44,11 @@ class LocalFarm:
             self._usual_ctrl_z = signal.signal(signal.SIGTSTP, self._suspend)
 
     def want(self, slots: int) -> None:
-        """Open exactly this many: the caller knows what the machine holds."""
+        """Open this many, if the GPUs allow. The caller knows what the cores and the memory hold."""
+        if self._gpus and slots > len(self._gpus):
+            slots = len(self._gpus)
+            text = f"the GPUs hold {slots} slot(s) of gpus = {self._settings.gpus:g}. Lower that to open more."
+            self._events.put(Notice(self._host.name, text))
         self._wanted = slots
         for slot in list(self._workers)[slots:]:
             self._drop(slot)
@@ -94,12 +101,15 @@ class LocalFarm:
 
     def _open(self) -> None:
         slot = next(self._numbers)
+        place = min(set(range(len(self._workers) + 1)) - set(self._places.values()))
+        cards = self._gpus[place] if self._gpus else ""
+        env = os.environ | {"CUDA_VISIBLE_DEVICES": cards} if cards else None
         try:
-            worker = self._workers[slot] = Child(["arena.farm.worker"], partial(self._hear, slot))
-        except OSError as error:
+            worker = self._workers[slot] = Child(["arena.farm.worker"], partial(self._hear, slot), env=env)
+        except (OSError, RuntimeError) as error:
             raise ArenaError(f"slot {len(self._workers) + 1} cannot start: {error}. Give fewer --slots.") from error
+        self._places[slot] = place
         threads = self._settings.threads
-        place = self._places[slot] = min(set(range(len(self._workers))) - set(self._places.values()))
         cores = {self._cores[(place * threads + offset) % len(self._cores)] for offset in range(threads)}
         # Half of the memory stays free for a learner and for the file cache.
         budget_mb = self._free_mb / 2 / max(self._wanted, len(self._cores) // threads)

@@ -80,7 +80,8 @@ class Unplayable(NamedTuple):
 
     name: str
     stage: Stage
-    """`start`: no handshake. `options`: the user asked for what it does not offer. `changed`: its files differ now."""
+    """`start`: no handshake. `options`: the user asked for what it does not offer. `changed`: its files differ now.
+    `clock`: it lives on the margin."""
     cause: str
 
 

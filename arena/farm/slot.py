@@ -3,27 +3,22 @@
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from dataclasses import replace
 from time import perf_counter
-from typing import TypeVar
 
-import cshogi
+from arena.config.values import Player, SlotSettings
+from arena.farm.engine_pool import EnginePool
+from arena.farm.messages import Overloaded, Play, Played, Probe, Probed, Reply, Task, Unplayable
+from arena.farm.probe import POSITIONS, sample, sample_by_nodes, time_search
+from arena.farm.resources import IdleCores
+from arena.farm.trials import try_limits
+from arena.game.pair import PairPlayer, options_for
+from arena.records import Override
+from arena.usi.errors import SetupError, StallError
 
-from arena.config.time_control import Limit
-from arena.config.values import Conditions, Player, SlotSettings
-from arena.farm.engine_pool import EnginePool, Wanted
-from arena.farm.messages import Overloaded, Play, Played, Probe, Probed, Reply, Task, Unplayable, UnplayableError
-from arena.farm.probe import sample, sample_by_nodes, time_search
-from arena.game.game import play_game
-from arena.game.seat import Seat
-from arena.records import FAULTS, Game, Reason, Side
-from arena.shogi.declaration import handicap_points
-from arena.shogi.referee import split_position
-from arena.usi.engine import Engine
-from arena.usi.errors import ExitError, SetupError, SilenceError, StallError
-
-_MOST_ATTEMPTS = 10
-_Result = TypeVar("_Result")
+_HASH_SIZES_MB = (16, 64, 256, 1024)
+_HASH_MB_PER_NODE = 160 * 16 / 2**20
+"""Enough for every node of 160 searches, at 16 bytes each."""
 
 
 class SlotClosedError(Exception):
@@ -43,17 +38,24 @@ def serve(tasks: Iterable[Task], handle: Callable[[Task], Reply], deliver: Calla
 
 
 class Slot:
+    """Answers tasks with the engines of its own pool."""
+
     def __init__(self, settings: SlotSettings, budget_mb: float) -> None:
         """`budget_mb` is the memory in which it may keep engines. It keeps the two that are playing in any case."""
         self._settings = settings
         self._pool = EnginePool(settings, budget_mb)
+        self._pairs = PairPlayer(self._pool)
+        self._idle_cores = IdleCores()
 
     def handle(self, task: Task) -> Reply:
         reply: Reply
         try:
-            reply = self._twice(task.player, lambda: self._probe(task)) if isinstance(task, Probe) else self._play(task)
-        except UnplayableError as error:
-            reply = error.reply
+            reply = self._probe(task) if isinstance(task, Probe) else self._play(task)
+        except SetupError as error:
+            name = task.player.name if isinstance(task, Probe) else error.player
+            reply = Unplayable(name, error.stage, str(error))
+        except StallError as error:
+            reply = Overloaded(str(error), error.denied_share)
         if self._pool.closed:
             raise SlotClosedError
         return reply
@@ -69,24 +71,13 @@ class Slot:
         """End the engines. Another thread may call this while `handle` runs."""
         self._pool.close()
 
-    def _twice(self, player: Player, setup: Callable[[], _Result]) -> _Result:
-        """Give a second chance to an engine that died in its set-up, since a passing cause must not disable it."""
-        try:
-            try:
-                return setup()
-            except SetupError as error:
-                if not isinstance(error.__cause__, ExitError):
-                    raise
-                return setup()
-        except SetupError as error:
-            raise UnplayableError(Unplayable(player.name, error.stage, str(error))) from error
-
     def _probe(self, task: Probe) -> Probed:
         player = task.player
-        wanted = _wanted(task.position, task.conditions, player.limit, *task.limits)
+        wanted = options_for(task.position, task.conditions, player.limit, *task.limits)
         if not task.loads:
             engine = self._pool.greeted(player)
             return Probed(engine.id, wanted(engine), None, (), (), 0, 0)
+        try_limits(self._pool, player, task.limits, f"sfen {POSITIONS[0]}", task.conditions)
         engine = self._pool.ready(player, wanted)
         sent, settings, timeout_s = engine.options, engine.settings, self._settings.load_timeout_s
         with self._pool.discarded_on_failure(engine):
@@ -100,72 +91,20 @@ class Slot:
         measured = (*self._pool.cost(player), behaviour, nps, search_ms)
         return Probed(engine.id, sent, settings.snapshot_option, settings.default_paths(), warnings, *measured)
 
-    def _play(self, task: Play) -> Played | Overloaded:
+    def _play(self, task: Play) -> Played:
         began, loading_before = perf_counter(), self._pool.loading_s
-        replays: list[str] = []
-        excuse_kills = True
-        while len(replays) < _MOST_ATTEMPTS:
-            try:
-                games = (
-                    self._play_game(task, task.player, task.opponent, excuse_kills),
-                    self._play_game(task, task.opponent, task.player, excuse_kills),
-                )
-            except StallError as error:
-                replays.append(str(error))
-            except ExitError as error:
-                replays.append(f"an engine was killed from outside, perhaps for want of memory ({error})")
-                excuse_kills = False
-            else:
-                loading_s = self._pool.loading_s - loading_before
-                return Played(games, perf_counter() - began, loading_s, self._pool.loaded(), tuple(replays))
-        return Overloaded(replays[-1])
-
-    def _play_game(self, task: Play, black: Player, white: Player, excuse_kills: bool) -> Game:
-        seats = (self._seat(task, black, white), self._seat(task, white, black))
-        try:
-            game = play_game(*seats, task.position, task.conditions, excuse_kills=excuse_kills)
-        except (StallError, ExitError):
-            self._pool.discard([seat.engine for seat in seats])
-            raise
-        for side, seat in zip(Side, seats, strict=True):
-            outcome = "draw" if game.winner is None else "win" if game.winner is side else "lose"
-            at_fault = outcome == "lose" and game.reason in FAULTS and game.reason is not Reason.FALSE_DECLARATION
-            if at_fault or not _leave(seat, outcome):
-                self._pool.discard([seat.engine])
-        return game
-
-    def _seat(self, task: Play, player: Player, opponent: Player) -> Seat:
-        wanted = _wanted(task.position, task.conditions, player.limit)
-        return Seat(player, self._twice(player, lambda: self._pool.ready(player, wanted, opponent)), task.conditions)
+        overrides = task.pair.overrides
+        player, opponent = map(_with_fitting_hash, (task.player, task.opponent), overrides)
+        tuning = any(override.options for override in overrides)
+        games, replays = self._pairs.play(player, opponent, task.position, task.conditions, options_recur=not tuning)
+        seconds, loading_s = perf_counter() - began, self._pool.loading_s - loading_before
+        spare_slots = self._idle_cores.lately() / self._settings.threads
+        return Played(games, seconds, loading_s, self._pool.loaded(), tuple(replays), spare_slots)
 
 
-def _leave(seat: Seat, outcome: str) -> bool:
-    """End the seat's game, and return whether its engine may play another."""
-    try:
-        seat.stop_pondering()
-    except (SilenceError, ExitError):
-        return False
-    seat.engine.end_game(outcome)
-    return not seat.engine.connection.out_of_step
-
-
-def _wanted(position: str, conditions: Conditions, *limits: Limit) -> Wanted:
-    """Return what gives the options for a game under the first of `limits`, once it has checked them all."""
-    sfen, moves = split_position(position)
-
-    def options(engine: Engine) -> dict[str, str]:
-        for limit in limits:
-            engine.check_limit(limit)
-        return engine.settings.for_game(
-            last_ply=int(sfen.split()[3]) - 1 + len(moves) + conditions.max_plies,
-            rule=conditions.declaration,
-            handicap=bool(engine.settings.find("EnteringKingRule")) and _is_handicap(sfen),
-            nodes_as_time=limits[0].nodes_as_time,
-        )
-
-    return options
-
-
-@lru_cache(maxsize=1)
-def _is_handicap(sfen: str) -> bool:
-    return handicap_points(cshogi.Board(sfen)) > 0
+def _with_fitting_hash(player: Player, override: Override) -> Player:
+    """Give a short game no more hash than it can fill. The rest would only be cleared, and crowd out other engines."""
+    if not (override.limit and player.limit.nodes):
+        return player
+    fitting = [size for size in _HASH_SIZES_MB if size >= player.limit.nodes * _HASH_MB_PER_NODE]
+    return replace(player, hash_mb=min([player.hash_mb, *fitting]))

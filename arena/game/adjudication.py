@@ -8,6 +8,8 @@ from arena.records import MATE_THRESHOLD, NO_SCORE, Audit, Ending, Reason, Side
 
 
 class Adjudicator:
+    """Follows the scores of one game."""
+
     def __init__(self, settings: Adjudication, game_name: str) -> None:
         """`game_name` chooses the sample that is played out, so that every host chooses the same."""
         self._settings = settings

@@ -1,12 +1,19 @@
 """One side's clock, and the `go` line that states it."""
 
+import sys
 from copy import copy
 
 from arena.config.time_control import NODES_PER_MS, Limit
 from arena.config.values import Conditions
 
+GRACE_MS = 20 if sys.platform == "win32" else 5
+"""An engine that stops on time answers this much later at most. Windows' timers tick every 15.6 ms."""
+_MOVES_OF_MAIN_TIME = 100
+
 
 class Clock:
+    """One side's remaining time, and the count of its late moves."""
+
     def __init__(self, limit: Limit, conditions: Conditions) -> None:
         self.limit = limit
         self._conditions = conditions
@@ -18,6 +25,8 @@ class Clock:
         """Whether a slow move loses on time."""
         self.overruns = 0
         self.worst_overrun_ms = 0.0
+        self.excess_ms = 0.0
+        """All the time that it has taken from the margin, beyond the grace."""
 
     @property
     def constant(self) -> bool:
@@ -33,7 +42,8 @@ class Clock:
     def charge(self, ms: float, nodes: int) -> None:
         if self.limit.nodes_as_time:
             ms = nodes / NODES_PER_MS
-        elif (overrun := ms - self.remaining_ms - self._per_move_ms) > 0:
+        elif (overrun := ms - self.remaining_ms - self._per_move_ms) > GRACE_MS:
+            self.excess_ms += overrun - GRACE_MS
             self.overruns += 1
             self.worst_overrun_ms = max(self.worst_overrun_ms, overrun)
         self.remaining_ms = max(0, self.remaining_ms + self.limit.increment_ms - ms)
@@ -49,6 +59,10 @@ class Clock:
         if not (searches and self.limit.timed):
             return 0
         return self._start_ms + searches * (self._per_move_ms + self.limit.rtime_ms)
+
+    def nominal_ms(self, searches: int) -> float:
+        """Return about how long this many searches are meant to take."""
+        return searches * (self._per_move_ms + self.limit.rtime_ms + self.limit.main_ms / _MOVES_OF_MAIN_TIME)
 
     def go_arguments(self, black: "Clock", white: "Clock") -> str:
         """Return what follows `go`. Fairy-Stockfish needs `byoyomi` after the clocks."""

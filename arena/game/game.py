@@ -15,12 +15,15 @@ def play_game(black: Seat, white: Seat, position: str, conditions: Conditions, *
     referee = Referee(position, rule=conditions.declaration, max_plies=conditions.max_plies)
     adjudication = conditions.adjudication
     adjudicator = adjudication and Adjudicator(adjudication, f"{black.name} {white.name} {position}")
+    first = turn = referee.board.turn
     for seat in seats:
-        seat.face(black.clock, white.clock)
-        seat.engine.connection.send(b"usinewgame\n")
+        seat.engine.new_game(wait=black.timed or white.timed)
+    for seat in seats:
+        seat.engine.await_new_game(conditions.move_timeout_s)
+    for side, seat in enumerate(seats):
+        seat.begin(black, white, first_ply=side != first)
     history = f"position {position}".encode()
     joint = b" " if " moves " in position else b" moves "
-    first = turn = referee.board.turn
     answers: list[Answer] = []
     try:
         while True:

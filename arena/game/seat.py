@@ -2,32 +2,53 @@
 
 from collections.abc import Sequence
 
+import psutil
+
 from arena.config.values import Conditions, Player
 from arena.game.clock import Clock
+from arena.game.starvation import CpuMeter
+from arena.records import Game
 from arena.usi.engine import Answer, Engine
 from arena.usi.errors import SilenceError, StallError
+from arena.usi.process import cpu_usage
 
 _SPOILING_FREEZE_S = 1.0
 _STOP_TIMEOUT_S = 10.0
 _ECHO_TIMEOUT_S = 2.0
+# A long game is looked at now and then, and given up once it has lost much more than its end could make up for.
+_READING_S = 15.0
+_HOPELESS_S = 5.0
 
 
 class Seat:
+    """An engine's place in one game."""
+
     def __init__(self, player: Player, engine: Engine, conditions: Conditions) -> None:
         self.name = player.name
         self.engine = engine
         self.clock = Clock(player.limit, conditions)
         self.ponders = player.ponder and self.clock.runs
-        self._timed = player.limit.timed
+        self.timed = player.limit.timed
+        self.searches = 0
+        """Counted only under a timed limit, as is `searched_s`."""
+        self.searched_s = 0.0
+        self._threads = player.threads
         self._charged = player.limit.has_clock
         self._pondered = b""
         self._last_move: str | None = None
+        self._move_of_last_game = engine.last_move
 
-    def face(self, black: Clock, white: Clock) -> None:
-        self._clocks = (white, black) if self.engine.swaps_clocks else (black, white)
-        self._constant = black.constant and white.constant
+    def begin(self, black: "Seat", white: "Seat", first_ply: int) -> None:
+        """Take up the game, once the engine has done what it does on `usinewgame`."""
+        self._first_ply = first_ply
+        self._clocks = (white.clock, black.clock) if self.engine.known.swaps_clocks else (black.clock, white.clock)
+        self._constant = black.clock.constant and white.clock.constant
         self._go = self._go_line("go", self._clocks)
         self._deadline_s = self.clock.deadline_s()
+        self._opponent = white if self is black else black
+        if self.timed:
+            self._meter = CpuMeter(self.name, self.engine.process, self._threads)
+            self._own_usage = cpu_usage([psutil.Process()])
 
     def think(self, position: bytes) -> Answer:
         """Search `position` on the clock. Raises SilenceError, ExitError or StallError."""
@@ -44,8 +65,13 @@ class Seat:
         if answer[0] == self._last_move:
             answer = self._after_echo(answer)
         self._last_move = answer[0]
-        if self._timed:
+        if self.timed:
             self._check_for_stall(self._deadline_s)
+            self.searches += 1
+            self.searched_s += answer[1] / 1000
+            if self.searched_s > self._meter.searched_s + _READING_S:
+                self.read_meter()
+                self.check_starvation(extra_s=_HOPELESS_S)
         if self._charged:
             self.clock.charge(answer[1], answer[4])
         return answer
@@ -59,6 +85,29 @@ class Seat:
         if self._pondered:
             self._pondered = b""
             self.engine.search(b"stop\n", _STOP_TIMEOUT_S, pondering=True)
+
+    def read_meter(self) -> None:
+        if self.timed:
+            self._meter.read(self.searched_s + self.ponders * self._opponent.searched_s)
+
+    def check_starvation(self, extra_s: float = 0) -> None:
+        """Raise StallError if the engine was denied too much CPU time up to the last reading."""
+        if self.timed:
+            self._meter.check(self.clock.nominal_ms(self.searches) / 1000, extra_s)
+
+    def waited_ms(self) -> float:
+        """Return how long the engine, up to the last reading, and this process have waited for a core."""
+        if not self.timed:
+            return 0
+        _, waited_s = cpu_usage([psutil.Process()]).threads_since(self._own_usage)
+        return 1000 * (self._meter.denied_s + waited_s)
+
+    def may_have_begun_stale(self, game: Game) -> bool:
+        """Whether its first answer may have been a late one to the game before: the same again, or a sudden end."""
+        if self._move_of_last_game is None or self._last_move is None:
+            return False
+        ply = self._first_ply
+        return game.plies <= ply or game.moves.split(" ", 2)[ply] == self._move_of_last_game
 
     def _after_a_miss(self, position: bytes) -> Answer:
         """Its clock runs from the opponent's move, so the time that it takes to stop is its own."""

@@ -10,7 +10,7 @@ from arena.config.schema import MAX_SLOTS
 from arena.config.values import Player, SlotSettings
 from arena.errors import InputError
 from arena.farm.messages import Probed
-from arena.farm.resources import free_memory_mb, usable_cores
+from arena.farm.resources import free_memory_mb, gpu_shares, usable_cores
 
 _SLOT_MB = 50
 
@@ -53,7 +53,7 @@ class Machine:
         self.cores = len(usable_cores())
         self.free_mb = free_memory_mb()
 
-    def slots(self, asked: int | None, threads: int, slot_mb: float) -> int:
+    def slots(self, asked: int | None, threads: int, slot_mb: float, gpus: float = 0) -> int:
         """Return the slots to open, or refuse when those asked for, or even one, cannot fit in memory."""
         fitting = int(self.free_mb // slot_mb)
         if (needed := asked or 1) > fitting:
@@ -62,4 +62,5 @@ class Machine:
                 f"{needed} slot(s) of two engines need about {needed * slot_mb:,.0f} MB of memory, "
                 f"but {self.free_mb:,.0f} MB are free. {fix}"
             )
-        return asked or min(fitting, max(1, self.cores // threads))
+        slots = asked or min(fitting, max(1, self.cores // threads))
+        return min(slots, len(gpu_shares(gpus))) if gpus else slots

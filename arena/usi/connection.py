@@ -1,17 +1,21 @@
 """Sends commands to an engine and waits for its answers, with a deadline on every wait."""
 
-from pathlib import Path
+from collections.abc import Callable
 from time import perf_counter
 
 from arena.usi.errors import ExitError, SilenceError
-from arena.usi.process import SLICE_S, Process
+from arena.usi.process import SLICE_S, CpuUsage, Process
 from arena.usi.transcript import Transcript
 
 _KEPT_BYTES = 1 << 18
+_SILENCE_S = 1.0
 
 
 class Connection:
-    """A deadline counts only the time in which the engine could run: the machine's stalls are added to it."""
+    """The dialogue with one engine.
+
+    A deadline counts only the time in which the engine could run: the machine's stalls are added to it.
+    """
 
     def __init__(self, process: Process, transcript: Transcript) -> None:
         self.process = process
@@ -27,26 +31,33 @@ class Connection:
         self.transcript.append((">", command))
         self.process.send(command)
 
-    def discard_pending(self) -> None:
+    def discard_pending(self, wait_ms: int = 0) -> None:
         """Throw away what it has written since its last answer."""
-        if stray := self.process.receive(0):
+        if stray := self.process.receive(wait_ms):
             self.transcript.append(("<", stray))
             self.out_of_step |= b"bestmove" in stray
 
-    def ask(self, command: bytes, word: bytes, limit_s: float, unread: bytes = b"") -> tuple[bytes, int, int]:
+    def ask(
+        self,
+        command: bytes,
+        word: bytes,
+        limit_s: float,
+        unread: bytes = b"",
+        on_silence: Callable[[bytes], object] | None = None,
+    ) -> tuple[bytes, int, int]:
         """Send `command`, and read until a line begins with `word`.
 
         Return the output, and where in it that line starts and ends. Of a flood, only the end is kept.
-        `unread` is output that came after the last answer.
+        `unread` is output that came after the last answer. `on_silence` is shown the output when that pauses.
         """
         receive, record = self.process.receive, self.transcript.append
-        began = last = perf_counter()
+        began = last = shown = perf_counter()
         if command:
             record((">", command))
             self.process.send(command)
         text = b"\n"
         self.frozen_s = 0.0
-        first_waits: dict[Path, float] | None = None
+        early: CpuUsage | None = None
         searched = 0
         while True:
             chunk, unread = unread or receive(), b""
@@ -66,21 +77,24 @@ class Connection:
                 while (start := text.find(word, searched)) >= 0 and (end := text.find(b"\n", start)) >= 0:
                     if text[start - 1] == 10 or text[text.rfind(b"\n", 0, start) : start].isspace():
                         if waited > limit_s:
-                            self._check_deadline(limit_s, first_waits)
+                            self._check_deadline(limit_s, early)
                         return text, start, end
                     searched = end
                 if len(text) > 2 * _KEPT_BYTES:
                     text = b"\n..." + text[-_KEPT_BYTES:]
                 searched = text.rfind(b"\n")
-            if waited > SLICE_S and first_waits is None:
-                first_waits = self.process.core_waits_s()
+            elif on_silence and now - shown > _SILENCE_S:
+                shown = now
+                on_silence(text[: text.rfind(b"\n")])
+            if waited > SLICE_S and early is None:
+                early = self.process.cpu_usage()
             if waited > limit_s:
-                self._check_deadline(limit_s, first_waits)
+                self._check_deadline(limit_s, early)
 
-    def _check_deadline(self, limit_s: float, first_waits: dict[Path, float] | None) -> None:
+    def _check_deadline(self, limit_s: float, early: CpuUsage | None) -> None:
         starved_s = 0.0
-        if first_waits is not None:
-            waits = self.process.core_waits_s()
-            starved_s = max((wait - first_waits.get(thread, 0) for thread, wait in waits.items()), default=0)
+        if early is not None:
+            for thread, (_, waited_s) in self.process.cpu_usage().threads.items():
+                starved_s = max(starved_s, waited_s - early.threads.get(thread, (0, 0))[1])
         if self.waited_s - self.frozen_s - starved_s > limit_s:
             raise SilenceError(f"no answer within {limit_s:g} s")

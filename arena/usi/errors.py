@@ -2,15 +2,21 @@
 
 from typing import Literal
 
-Stage = Literal["start", "options", "load", "changed"]
+Stage = Literal["start", "options", "load", "changed", "clock"]
 
 
 class SetupError(Exception):
     """The engine cannot be brought to the board. This says nothing of its strength."""
 
-    def __init__(self, stage: Stage, cause: str) -> None:
+    def __init__(self, stage: Stage, cause: str, player: str = "") -> None:
         super().__init__(cause)
         self.stage: Stage = stage
+        self.player = player
+        """Its name, where the task has two players."""
+
+
+class ResourceError(Exception):
+    """The system has no room for another engine."""
 
 
 class SilenceError(Exception):
@@ -28,3 +34,7 @@ class ExitError(Exception):
 
 class StallError(Exception):
     """The machine, and not the engine, lost time during a timed search."""
+
+    def __init__(self, cause: str, denied_share: float = 0) -> None:
+        super().__init__(cause)
+        self.denied_share = denied_share

@@ -4,27 +4,34 @@ import re
 
 from arena.records import MATE, MATE_THRESHOLD, NO_SCORE
 
-# The fields come in any order. A move list or free text runs to the end of the line, so nothing is read beyond it.
+# The fields come in any order, even after the move list. Free text runs to the end of the line.
 _FIELDS = re.compile(
     rb"""[ \t]*+info(?:\ ++(?:
           depth\ ++(\d{1,4}+)\b
         | nodes\ ++(\d{1,15}+)\b
         | score\ ++(?:cp\ ++([-+]?+\d{1,15}+)|mate\ ++([-+]\d{0,4}|\d{1,4}))
         | multipv\ ++(\d++)
-        | (?!pv\ |string\ )\S++(?:\ \d++\b)?+
+        | (lowerbound|upperbound)
+        | pv(?:\ [1-9A-Z]\S*+)++
+        | (?!string\ )\S++(?:\ \d++\b)?+
     ))*""",
     re.VERBOSE,
 )
 
 
 def read_line(text: bytes, start: int) -> tuple[int, int, int]:
-    """Return the score, depth and nodes on the line at `start`. A second-best candidate has no score or depth."""
+    """Return the score, depth and nodes on the line at `start`.
+
+    A second-best candidate has no score or depth, and a bound is no score.
+    """
     if not (match := _FIELDS.match(text, start)):
         return NO_SCORE, 0, 0
-    depth, nodes, centipawns, mate, candidate = match.groups(b"")
+    depth, nodes, centipawns, mate, candidate, bound = match.groups(b"")
     if candidate and candidate != b"1":
         return NO_SCORE, 0, int(nodes or 0)
-    if centipawns:
+    if bound:
+        score = NO_SCORE
+    elif centipawns:
         score = int(centipawns)
         if not -MATE_THRESHOLD < score < MATE_THRESHOLD:
             score = MATE_THRESHOLD - 1 if score > 0 else 1 - MATE_THRESHOLD
@@ -38,7 +45,7 @@ def read_line(text: bytes, start: int) -> tuple[int, int, int]:
 
 
 def last_report(text: bytes, end: int) -> tuple[int, int, int]:
-    """Return the best candidate's last score before `end` with its depth, and the last node count.
+    """Return the best candidate's last exact score before `end` with its depth, and the last node count.
 
     `text` begins with a line end. Reading backward makes the cost independent of how much the engine prints.
     """

@@ -34,7 +34,8 @@ class KnownEngine:
     """It reads btime and binc as White's."""
     takes_usi_hash: bool = False
     """It takes USI_Hash without advertising it."""
-    ignores_depth: bool = False
+    lacks: tuple[str, ...] = ()
+    """The parts of a Limit that it ignores or aborts on. Other engines are tried."""
     idle_new_game: bool = False
     """`usinewgame` does no work, so nothing need be waited for after it."""
     options_at_go: bool = False
@@ -70,11 +71,12 @@ KNOWN_ENGINES = (
         marks=("DNN_Model", "DNN_Batch_Size", "UCT_Threads"),
         model_settings=(".ini", ".calibcache"),
         model_cache=".serialized",
-        ignores_depth=True,
+        lacks=("depth",),
     ),
     replace(_FAIRY_STOCKFISH, id_pattern=r"Fairy-Stockfish (10\.4|11|11\.1|11\.2)( |$)", swaps_clocks=True),
     _FAIRY_STOCKFISH,
     KnownEngine("Apery", evaluation_files=("KPP.bin", "KKP.bin"), needs_evaluation=True),
+    KnownEngine("gpsshogi", lacks=("nodes", "depth", "increment_ms", "rtime_ms")),
     KnownEngine("Gikou", own_files=("params.bin", "progress.bin", "probability.bin"), takes_usi_hash=True),
 )
 """The first row that fits counts."""

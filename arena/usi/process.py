@@ -1,5 +1,6 @@
 """An engine's process tree and its pipes. Every read returns within a short slice of time."""
 
+import errno
 import os
 import queue
 import select
@@ -9,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -18,6 +19,35 @@ SLICE_S = _SLICE_MS / 1000
 _CHUNK_BYTES = 65536
 _STDERR_BYTES = 4096
 _GRACE_S = 0.5
+
+
+class CpuUsage(NamedTuple):
+    """The CPU time of some processes so far."""
+
+    total_s: float
+    threads: dict[str, tuple[float, float]]
+    """The seconds for which each living thread has run, and has been ready to run without a core. Only Linux tells."""
+
+    def threads_since(self, before: "CpuUsage") -> tuple[float, float]:
+        """Return how long the living threads have run, and waited, in all."""
+        ran_s = waited_s = 0.0
+        for thread, (ran, waited) in self.threads.items():
+            ran_before, waited_before = before.threads.get(thread, (0, 0))
+            ran_s += ran - ran_before
+            waited_s += waited - waited_before
+        return ran_s, waited_s
+
+
+def cpu_usage(members: Collection[psutil.Process]) -> CpuUsage:
+    total_s, threads = 0.0, {}
+    for member in members:
+        with suppress(psutil.Error, OSError):
+            total_s += sum(member.cpu_times()[:4])
+            for thread in os.listdir(f"/proc/{member.pid}/task"):
+                with suppress(OSError), open(f"/proc/{member.pid}/task/{thread}/schedstat", "rb", 0) as file:
+                    ran_ns, waited_ns, _ = file.read().split()
+                    threads[thread] = int(ran_ns) / 1e9, int(waited_ns) / 1e9
+    return CpuUsage(total_s, threads)
 
 
 class Process:
@@ -32,12 +62,18 @@ class Process:
         assert self._popen.stdin and self._popen.stdout
         self._input, self._output = self._popen.stdin, self._popen.stdout
         self._input_fd, self._output_fd = self._input.fileno(), self._output.fileno()
+        self.pid = self._popen.pid
         self._root = psutil.Process(self._popen.pid)
         self._tree = {self._root}
         self.stderr = b""
         """The end of what it wrote to standard error."""
-        self._stderr_reader = _in_background(self._keep_stderr)
-        self._connect()
+        try:
+            self._stderr_reader = _in_background(self._keep_stderr)
+            self._connect()
+        except RuntimeError as error:  # no thread can be started
+            with self._popen:
+                self._popen.kill()
+            raise OSError(errno.EAGAIN, str(error)) from error
 
     def _connect(self) -> None:
         os.set_blocking(self._input_fd, False)
@@ -66,6 +102,8 @@ class Process:
                 self.stderr = (self.stderr + chunk)[-_STDERR_BYTES:]
 
     def exit_status(self, wait_s: float = 0) -> int | None:
+        if not wait_s:
+            return self._popen.poll()
         with suppress(subprocess.TimeoutExpired):
             self._popen.wait(wait_s)
             self._stderr_reader.join(wait_s / 4)
@@ -78,20 +116,15 @@ class Process:
         return [member for member in self._tree if _alive(member)]
 
     def memory_mb(self) -> float:
+        """Return the resident size of the members that the last survey found."""
         total = 0
-        for member in self.survey():
+        for member in self._tree:
             with suppress(psutil.Error):
                 total += member.memory_info().rss
         return total / 2**20
 
-    def core_waits_s(self) -> dict[Path, float]:
-        """Return how long each of its threads has been ready to run but had no core. Only Linux tells."""
-        waits = {}
-        for member in self._tree:
-            with suppress(OSError):
-                for thread in Path(f"/proc/{member.pid}/task").iterdir():
-                    waits[thread] = int((thread / "schedstat").read_bytes().split()[1]) / 1e9
-        return waits
+    def cpu_usage(self) -> CpuUsage:
+        return cpu_usage(self._tree)
 
     def release(self) -> None:
         """Close the pipes of a process that has ended."""

@@ -13,6 +13,8 @@ class Transcript(deque[tuple[str, bytes]]):
 
     def __init__(self) -> None:
         super().__init__(maxlen=12)
+        self.name = ""
+        """The player that the engine now stands for."""
 
     def last_lines(self, stderr: bytes) -> str:
         lines = [f"{mark} {line}" for mark, chunk in self for line in _lines(chunk)[-_LINES_KEPT // 2 :]]
@@ -20,15 +22,16 @@ class Transcript(deque[tuple[str, bytes]]):
 
 
 class LoggedTranscript(Transcript):
-    def __init__(self, path: Path, name: str) -> None:
+    """A transcript that also appends every line to a file."""
+
+    def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path
-        self._name = name
 
     def append(self, entry: tuple[str, bytes], /) -> None:
         super().append(entry)
         mark, chunk = entry
-        prefix = f"{datetime.now().isoformat(timespec='milliseconds')} {self._name} {mark} ".encode()
+        prefix = f"{datetime.now().isoformat(timespec='milliseconds')} {self.name} {mark} ".encode()
         with self._path.open("ab") as log:
             log.writelines(prefix + line + b"\n" for line in chunk.splitlines())
 

@@ -81,7 +81,7 @@ def test_the_coarse_timer_of_windows_is_not_taken_for_a_stall(monkeypatch, slice
     class Thinking(ThreadedProcess):
         def __init__(self):
             self.receive = iter([None] * 99 + [b"bestmove 7g7f\n"]).__next__
-            self.send = self.exit_status = self.core_waits_s = lambda *_: None
+            self.send = self.exit_status = self.cpu_usage = lambda *_: None
 
     monkeypatch.setattr("arena.usi.connection.perf_counter", itertools.count(0, slice_s).__next__)
     connection = Connection(Thinking(), Transcript())

@@ -1,6 +1,7 @@
 import pytest
 
 from arena.records import MATE, NO_SCORE
+from arena.usi.info import last_report
 from tests.support.slots import play, player
 
 
@@ -8,7 +9,12 @@ from tests.support.slots import play, player
     ("info", "expected"),
     [
         (["info depth 9 seldepth 12 score cp -35 nodes 77 pv 7g7f"], (-35, 9, 77)),
-        (["info nodes 77 score cp 35 lowerbound time 3 depth 9"], (35, 9, 77)),
+        (["info nodes 77 score cp 35 time 3 depth 9"], (35, 9, 77)),
+        (["info depth 8 score cp 20", "info depth 9 score mate 11 lowerbound nodes 77"], (20, 8, 77)),
+        (["info depth 8 score cp 20", "info depth 9 upperbound score cp -5 pv 7g7f"], (20, 8, 0)),
+        (["info depth 9 score cp 35 upperbound nodes 77"], (NO_SCORE, 9, 77)),
+        (["info depth 3 score cp 500 pv 7g7f multipv 1", "info score cp -900 pv P*1e 8h2b+ multipv 2"], (500, 3, 0)),
+        (["info pv 7g7f rep_draw depth 4 score cp 7 nodes 9"], (7, 4, 9)),
         (["info currmove 7g7f hashfull 12 depth 9 score cp 35"], (35, 9, 0)),
         (["info depth 2 score mate 5"], (MATE - 5, 2, 0)),
         (["info depth 2 score mate +5"], (MATE - 5, 2, 0)),
@@ -23,6 +29,11 @@ from tests.support.slots import play, player
         ([], (NO_SCORE, 0, 0)),
     ],
 )
-def test_score_depth_and_nodes_are_recorded(info, expected):
-    game, _ = play(player(info=info, scripts={"startpos": ["7g7f"]}))
-    assert [search[1:] for search in game.searches()] == [expected] * 2
+def test_score_depth_and_nodes_are_read(info, expected):
+    text = "\n".join(["", *info, "bestmove 7g7f"]).encode()
+    assert last_report(text, text.index(b"bestmove")) == expected
+
+
+def test_they_reach_the_record_of_the_game():
+    game, _ = play(player(info=["info depth 9 score cp -35 nodes 77"], scripts={"startpos": ["7g7f"]}))
+    assert [search[1:] for search in game.searches()] == [(-35, 9, 77)] * 2

@@ -47,4 +47,4 @@ def test_a_limit_that_would_abort_gpsusi_is_refused(project):
 @pytest.mark.parametrize("name", ["fairy-stockfish", "arena-engine"])
 def test_rtime_is_refused_for_engines_that_ignore_it(project, name):
     project.write({"a": mock(), "b": {"command": name if name == "arena-engine" else installed(name)}}, time="r100")
-    assert "ignores YaneuraOu's rtime" in project.refusal()
+    assert "does not keep the limit 'r100'" in project.refusal()

@@ -1,0 +1,70 @@
+"""Measures the CPU time that an engine asked for in a timed game and did not get."""
+
+import os
+from time import perf_counter
+
+from arena.usi.errors import StallError
+from arena.usi.process import Process
+
+IGNORE_LOAD = "ARENA_IGNORE_LOAD"
+"""Where this environment variable is set, starved games are scored."""
+_TOLERATED_SHARE = 0.05
+_TOLERATED_S = 0.025
+# An engine that needs a core for less of its time than this is only woken late, and the margin covers that.
+_LEAST_DEMAND = 0.25
+_SPIN_S = 0.2
+_GAP_S = 0.001
+
+
+class CpuMeter:
+    """Follows one engine through one game.
+
+    Linux tells how long each living thread has waited for a core. For the rest of the engine's work, which on other
+    systems is all of it, the waits are estimated from how this thread fares when it asks for a core.
+    """
+
+    def __init__(self, name: str, process: Process, threads: int) -> None:
+        self._name = name
+        self._process = process
+        self._threads = threads
+        self._last = process.cpu_usage()
+        self._wanted_s = 0.0
+        self.searched_s = 0.0
+        """The search time up to the last reading."""
+        self.denied_s = 0.0
+        """The part of it that was lost to waiting for a core."""
+
+    def read(self, searched_s: float) -> None:
+        """Take a reading, given the engine's search time in the game so far."""
+        elapsed_s, self.searched_s = searched_s - self.searched_s, searched_s
+        before, self._last = self._last, self._process.cpu_usage()
+        if elapsed_s <= 0:
+            return
+        seen_s, waited_s = self._last.threads_since(before)
+        used_s = max(seen_s, self._last.total_s - before.total_s)
+        unseen_s, shortfall_s = used_s - seen_s, elapsed_s - used_s / self._threads
+        if min(unseen_s, shortfall_s) > _TOLERATED_SHARE * elapsed_s + _TOLERATED_S:
+            waited_s += min(shortfall_s * self._threads, unseen_s * _waits_per_second_of_work())
+        at_once = max(1, (used_s + waited_s) / elapsed_s)
+        self._wanted_s += (used_s + waited_s) / at_once
+        self.denied_s += waited_s / at_once
+
+    def check(self, nominal_s: float, extra_s: float = 0) -> None:
+        """Raise StallError if it was starved. `nominal_s` is the time that its limit meant it to search."""
+        basis_s = max(nominal_s, self.searched_s)
+        starved = self.denied_s > _TOLERATED_SHARE * basis_s + _TOLERATED_S + extra_s
+        if starved and self._wanted_s >= _LEAST_DEMAND * basis_s and not os.environ.get(IGNORE_LOAD):
+            share = self.denied_s / self._wanted_s
+            raise StallError(f"{self._name} was starved: it was denied {share:.0%} of the CPU time it asked for", share)
+
+
+def _waits_per_second_of_work() -> float:
+    """Keep a core busy for a moment, and return the time without one over the time with one."""
+    began = last = perf_counter()
+    waited_s = 0.0
+    while last - began < _SPIN_S:
+        now = perf_counter()
+        if now - last > _GAP_S:
+            waited_s += now - last
+        last = now
+    return waited_s / max(_GAP_S, last - began - waited_s)
