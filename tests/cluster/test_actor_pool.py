@@ -161,7 +161,7 @@ def test_slots_reserve_the_measured_memory_and_older_ones_finish_their_pairs_fir
     cluster.play(wait_s=1)
     cluster.command(Demand(9, 806), wait_s=2 * PAIR_S)
     assert len(cluster.seen(Answered)) == 4 and [actor.needs.memory_mb for actor in cluster.actors] == [806]
-    cluster.command(Demand(9, 1200), wait_s=20)
+    cluster.command(Demand(9, 1200), wait_s=30)
     assert not cluster.actors and "1,200 MB, and no usable node has that at all" in cluster.said()
 
 

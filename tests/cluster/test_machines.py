@@ -9,6 +9,7 @@ import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -125,6 +126,23 @@ def test_only_nodes_that_play_as_the_driver_does_are_scored(network, tmp_path):
     assert not [line for line in started_with if line.startswith("RAY_")]
 
 
+def test_a_node_on_which_the_engine_dies_in_mid_game_is_barred_and_costs_no_game(network, tmp_path):
+    head = hold(network.node(1), 2)
+    project, old = ProjectOn(head, network.secret / "project"), network.add()
+    (old.home / "no-avx").touch()
+    network.start_ray(hold(old, 0), 1)
+    write_gauntlet(project, 80)
+
+    run = project.start("run", "--ray", network.address)
+    wait_during(run, lambda: holding(head) and holding(old))
+    release(old)
+    release(head)
+    said = project.finish(run).stderr
+
+    assert played(project) == local_games(tmp_path / "local", 80) and pairs_by_host(project) == {head.name: 80}
+    assert f"on {old.name}" in said and "SIGILL" in said and "disabled" not in said
+
+
 def test_two_runs_share_a_cluster_and_outlive_its_head(network, tmp_path):
     head = network.node(2)
     first, second = (ProjectOn(head, network.secret / name) for name in ("first", "second"))
@@ -156,7 +174,7 @@ def test_two_runs_share_a_cluster_and_outlive_its_head(network, tmp_path):
     assert all(cause in said for cause, said in zip(causes, refusals, strict=True)), refusals
 
     doomed = engines(head)
-    for process in head.processes("/ray/") + head.processes("ray::"):
+    for process in head.processes(find_spec("ray").submodule_search_locations[0]) + head.processes("ray::"):
         with suppress(psutil.NoSuchProcess):
             process.kill()
     wait_until(lambda: doomed and not any(alive(process.pid) for process in doomed))

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _RESIZE_S = 0.25
 _SURVEY_S = 1
 _IDLE_S = 2
-_PATIENCE_S = 10
+_PATIENCE_S = 20
 _LEAST_DEMAND = 32
 """Actors that wait for room are the autoscaler's demand. There are up to this many, or as many as the cluster holds."""
 _MOST_AT_ONCE = 100

@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any
 
 import ray
-from ray.exceptions import ActorDiedError, ActorUnavailableError, RayError, RayTaskError
+from ray.exceptions import ActorDiedError, ActorUnavailableError, GetTimeoutError, RayError, RayTaskError
 
 from arena.farm.ray.messages import HEARTBEAT_S, SILENCE_S, PlayerKey
 from arena.farm.ray.nodes import ActorLostError, HeadLostError, Node, Resources
@@ -19,6 +19,7 @@ from arena.farm.slot import SlotClosedError
 
 _NODE_LABEL = "ray.io/node-id"
 _CLOSE_S = 3
+_TRADE_S = 2
 _STALE_CLAIM_S = 8
 
 
@@ -98,6 +99,7 @@ class Cluster:
         self._slot_class: Any = ray.remote(slot_class)
         self._shares_class: Any = ray.remote(shares_class)
         self._shares: Any = None
+        self._claims: list[Claim] = []
         self._run = uuid.uuid4().hex
         self._endings: set[asyncio.Task[None]] = set()
 
@@ -111,10 +113,13 @@ class Cluster:
             if not self._shares:
                 named = {"name": "shares", "namespace": "arena", "get_if_exists": True}
                 self._shares = self._shares_class.options(**named, **_placement(Resources(), self.own_node)).remote()
-            return [Claim(*claim) for claim in ray.get(self._shares.trade.remote(self._run, tuple(own)), timeout=2)]
+            claims = ray.get(self._shares.trade.remote(self._run, tuple(own)), timeout=_TRADE_S)
+            self._claims = [Claim(*claim) for claim in claims]
+        except GetTimeoutError:
+            pass  # it is still starting
         except (RayError, ValueError):
-            self._shares = None
-            return []
+            self._shares, self._claims = None, []
+        return self._claims
 
     @asynccontextmanager
     async def actor(self, needs: Resources, on: str = "", avoid: Collection[str] = ()) -> AsyncIterator[ActorHandle]:
