@@ -76,7 +76,7 @@ def play(run: "Callable[[], Results]") -> "Results":
     try:
         results = run()
     except arena.IncompleteRunError as error:
-        print(error.results.render("text"), end="", flush=True)
+        print(error.results.summary, flush=True)
         raise
-    print(results.render("text"), end="", flush=True)
+    print(results.summary, flush=True)
     return results

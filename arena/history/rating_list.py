@@ -17,8 +17,10 @@ from arena.history.folders import find_runs
 from arena.history.join import Joined, group_numbers, join_runs
 from arena.history.stored import Appearance, PastRun, read_runs
 from arena.language import _
+from arena.report.answer import names
 from arena.report.document import Block, Cautions, Heading, Note, Table, Verbatim
 from arena.report.plain import as_markdown, as_text, wrapped
+from arena.report.publishing import from_here
 from arena.stats.ratings import Rating, fit_ratings
 from arena.tables import Rows, as_csv, json_pieces
 
@@ -46,18 +48,17 @@ class RatingList:
             raise InputError(
                 f"a rating list holds at most {MAX_PLAYERS:,} players, not {len(played):,}. Name fewer runs."
             )
-        names = dict(zip(played, _names([joined.players[number] for number in played]), strict=True))
-        self.players = {name: joined.players[number] for number, name in names.items()}
-        self.games = {name: played[number] for number, name in names.items()}
-        tallies = {(names[player], names[opponent]): tally for (player, opponent), tally in joined.tallies.items()}
+        labels = dict(zip(played, _labels([joined.players[number] for number in played]), strict=True))
+        self.players = {name: joined.players[number] for number, name in labels.items()}
+        self.games = {name: played[number] for number, name in labels.items()}
+        tallies = {(labels[player], labels[opponent]): tally for (player, opponent), tally in joined.tallies.items()}
         self.pins = {name: pins[-1] for name, its in self.players.items() if (pins := _pins(its))}
         self.anchors = self._find_anchors(list(tallies))
         """For each player that is linked to the scale, the player from whose rating its own is measured."""
         self.fit = fit_ratings(tallies, next(iter(self.anchors.values())))
-        figures = {name: self._rating(name) for name in self.players}
-        self.placed = {name: its for name, its in figures.items() if not math.isnan(its.elo)}
-        """The strongest first."""
-        self.placed = dict(sorted(self.placed.items(), key=lambda item: item[1], reverse=True))
+        placed = [(its, name) for name in self.players if not math.isnan((its := self._rating(name)).elo)]
+        self.placed = {name: its for its, name in sorted(placed, key=lambda item: item[0], reverse=True)}
+        """The players that have a rating, the strongest first."""
         self.unplaced = [name for name in self.players if name not in self.placed]
         surest = sorted(self.placed, key=lambda name: -self.placed[name].low)
         self.beaten = find_beaten(self.fit, {name: self.players[name] for name in surest})
@@ -120,7 +121,7 @@ class RatingLists:
                 number,
                 name in its.placed,
                 its.beaten[name][0] if name in its.beaten else None,
-                _shown(snapshot_of(its.players[name][-1])) or None,
+                str(from_here(Path(path))) if (path := snapshot_of(its.players[name][-1])) else None,
             )
             for number, its in enumerate(self._lists, 1)
             for name in (*its.placed, *its.unplaced)
@@ -156,8 +157,11 @@ class RatingLists:
                     for number, its in enumerate(self._lists, 1)
                 ]
                 parts = {"ratings": Rows.of(self.ratings), "lists": lists, "cautions": self.cautions}
-                return "".join(json_pieces(parts | {"safe_to_delete": list(map(_shown, self.safe_to_delete))}))
+                return "".join(json_pieces(parts | {"safe_to_delete": self._deletable()}))
         raise InputError(f"There is no format {format!r} for ratings. {suggest(format, FORMATS)}")
+
+    def _deletable(self) -> list[str]:
+        return [str(from_here(path)) for path in self.safe_to_delete]
 
     def _blocks(self) -> Iterator[Block]:
         for its in self._lists:
@@ -171,7 +175,7 @@ class RatingLists:
             yield Note(sentence.format(games=self._side_games))
         if self.safe_to_delete:
             yield Heading(_("Clearly beaten, and safe to delete"))
-            yield Verbatim("\n".join(map(_shown, self.safe_to_delete)))
+            yield Verbatim("\n".join(self._deletable()))
             yield Note(_("A stronger snapshot than each of these is still on the disk. Nothing was deleted."))
         if self.cautions:
             yield Cautions(self.cautions)
@@ -200,7 +204,7 @@ def _sentences(its: RatingList) -> Iterator[str]:
     first, *others = its.placed
     if others and (rivals := its.rivals_of_the_first()):
         sentence = _("{player} is first, but that may be luck. These may be as strong: {players}.")
-        yield sentence.format(player=first, players=_several(rivals))
+        yield sentence.format(player=first, players=names(rivals, 8))
     elif others:
         yield _("{player} is clearly the strongest.").format(player=first)
     anchors = list(dict.fromkeys(its.anchors.values()))
@@ -212,29 +216,23 @@ def _sentences(its: RatingList) -> Iterator[str]:
             yield sentence.format(player=name, rating=pin)
     if its.unplaced:
         sentence = _("Not linked to this list by any wins and losses: {players}. Play one of them against {player}.")
-        yield sentence.format(players=_several(its.unplaced, 30), player=anchors[0])
+        yield sentence.format(players=names(its.unplaced, 30), player=anchors[0])
     if its.doubles:
         yield _("{games:,} games that another run holds too are counted once.").format(games=its.doubles)
 
 
-def _several(names: Sequence[str], most: int = 8) -> str:
-    if len(names) <= most:
-        return ", ".join(names)
-    return _("{names} and {count:,} more").format(names=", ".join(names[:most]), count=len(names) - most)
-
-
-def _names(players: Sequence[Sequence[Appearance]]) -> list[str]:
+def _labels(players: Sequence[Sequence[Appearance]]) -> list[str]:
     """Give each player its latest name. Where two share one, the run tells them apart."""
     latest = [appearances[-1] for appearances in players]
-    names = [each.row["label"] for each in latest]
+    labels = [each.row["label"] for each in latest]
     for qualifiers in ([each.run.folder.name for each in latest], [each.run.folder.as_posix() for each in latest]):
-        uses = Counter(names)
-        names = [
-            f"{each.row['label']} ({qualifier})" if uses[name] > 1 else name
-            for name, each, qualifier in zip(names, latest, qualifiers, strict=True)
+        uses = Counter(labels)
+        labels = [
+            f"{each.row['label']} ({qualifier})" if uses[label] > 1 else label
+            for label, each, qualifier in zip(labels, latest, qualifiers, strict=True)
         ]
-    uses = Counter(names)
-    return [f"{name} {number}" if uses[name] > 1 else name for number, name in enumerate(names, 1)]
+    uses = Counter(labels)
+    return [f"{label} {number}" if uses[label] > 1 else label for number, label in enumerate(labels, 1)]
 
 
 def _pins(appearances: Sequence[Appearance]) -> list[float]:
@@ -246,8 +244,3 @@ def _public(conditions: dict[str, Any]) -> dict[str, Any]:
     keys = ("max_plies", "declaration", "adjudication", "margin_ms", "move_timeout_s", "reference_nps")
     book = Path(conditions.get("book_path", "").replace("\\", "/")).name
     return {"book": book} | {key: conditions.get(key) for key in ("book_size", "opening_plies", *keys)}
-
-
-def _shown(path: str | Path) -> str:
-    """Return a path from the working folder, if it lies below that."""
-    return str(Path(path).relative_to(Path.cwd())) if Path(path).is_relative_to(Path.cwd()) else str(path)

@@ -2,7 +2,6 @@
 
 import math
 import os
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
@@ -13,25 +12,18 @@ from arena import figures
 from arena.errors import InputError, suggest
 from arena.history.folders import find_runs
 from arena.history.stored import PastRun, PastSeries, read_runs, tally_of, turned
-from arena.language import N_, _
+from arena.language import _
 from arena.modes import mode_named
 from arena.modes.base import Evidence
 from arena.report.document import Table
 from arena.report.plain import as_text, printable, wrapped
-from arena.report.run import SILENCE_S
+from arena.report.run import command_state
+from arena.report.wording import run_state
 from arena.stats.tally import Tally
 from arena.tables import Rows, as_csv, json_pieces
 
 FORMATS = ("text", "json", "csv")
 _COLUMNS = ["run", "date", "mode", "time", "games", "state", "answer"]
-_STATES = {
-    "done": N_("done"),
-    "running": N_("running"),
-    "interrupted": N_("interrupted"),
-    "failed": N_("failed"),
-    "silent": N_("silent"),
-    "unreadable": N_("unreadable"),
-}
 
 
 def list_runs(*folders: str | os.PathLike[str]) -> pd.DataFrame:
@@ -52,7 +44,7 @@ def render_runs(runs: pd.DataFrame, format: str = "text") -> str:
         raise InputError(f"There is no format {format!r} for a list of runs. {suggest(format, FORMATS)}")
     headers = [_("Run"), _("Date"), _("Mode"), _("Time"), _("Games"), _("State")]
     rows = [
-        (" ".join(run.splitlines()), date[:10], mode, time, f"{games:,}", _(_STATES[state]))
+        (" ".join(run.splitlines()), date[:10], mode, time, f"{games:,}", run_state(state) if date else _("unreadable"))
         for run, date, mode, time, games, state in runs[_COLUMNS[:-1]].itertuples(index=False)
     ]
     header, *lines = as_text([Table(headers, [False, False, False, False, True, False], rows)]).splitlines()
@@ -63,7 +55,7 @@ def render_runs(runs: pd.DataFrame, format: str = "text") -> str:
 def _row(run: PastRun) -> tuple[object, ...]:
     current = [series for series in run.series if series.current] or run.series[-1:]
     games = run.side_games + sum(2 * len(pairing.pairs) for series in run.series for pairing in series.pairings)
-    state = "silent" if run.state == "running" and time.time() - run.updated > SILENCE_S else run.state
+    state = command_state(run.state, run.updated)
     answer = " ".join(sentence for series in current for sentence in _answer(series)) or _("There is no result yet.")
     mode, times = current[0].mode if current else "", ",".join(series.time for series in current)
     return run.folder.as_posix(), datetime.fromtimestamp(run.updated), mode, times, games, state, answer

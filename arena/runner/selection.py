@@ -51,7 +51,7 @@ def _best(folder: Path, top: int, field: list[str]) -> list[str]:
         raise no_games
     from arena.report.results import load
 
-    rated = load(folder).runs[0].strengths
+    rated = load(folder).strengths
     rated = rated[rated["player"].isin(field) & rated["elo"].notna()]
     if rated.empty:
         raise no_games

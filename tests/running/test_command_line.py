@@ -39,7 +39,7 @@ for command, *words in map(str.split, sys.stdin):
         move = ("{{0}}g{{0}}f", "{{0}}c{{0}}d")[side].format(turn + 1) if turn <= skill + 1 else "resign"
         print(f"info score cp {{skill}} nodes 9\\nbestmove {{move}}")
 """
-QUICK = ["--time", "n9", "--slots", "1", "--set", "match.openings=book.sfen"]
+QUICK = ["--time", "n9", "--slots", "1", "--openings", "book.sfen", "--set", "match.hash=1"]
 
 
 @pytest.fixture
@@ -169,7 +169,7 @@ def test_a_training_script_gets_elo_by_step_as_values_as_csv_and_in_tensorboard(
         "new": {"extends": "base", "snapshots": "evalsave/*"},
     }
     seen = []
-    tables = {"match": {"time": "n9", "games": 4, "openings": "book.sfen"}, "engines": engines}
+    tables = {"match": {"time": "n9", "games": 4, "hash": 1, "openings": "book.sfen"}, "engines": engines}
     arena.run(tables, slots=1, quiet=True, on_progress=lambda status: seen.append((status.leader, status.ranking)))
     leader, ranking = seen[-1]
     assert (leader.player, [(rank.step, rank.games) for rank in ranking]) == ("new/200", [(100, 4), (200, 4), (300, 4)])
