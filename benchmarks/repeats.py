@@ -14,6 +14,7 @@ import random
 import subprocess
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ from arena.stats.tally import Tally
 
 NODES = 300
 RULES = (4, 8, 16, 32, 64, 1000)
-BINS = (0, 4, 8, 16, 32, 64, 128, 1000)
+BINS = (0, 4, 8, 16, 32, 64, 1000)
 
 Game = tuple[int, tuple[str, ...]]
 """The first player's half points, and the moves."""
@@ -39,6 +40,9 @@ class Engine:
         self._process = subprocess.Popen(program.absolute(), stdin=pipe, stdout=pipe, text=True, errors="replace")
         options = {"Threads": 1, "USI_Hash": 1, "BookFile": "no_book", "EvalDir": evaluation.absolute()}
         self.ask("".join(f"setoption name {name} value {value}\n" for name, value in options.items()) + "usi", "usiok")
+
+    def close(self) -> None:
+        self._process.communicate("quit\n")
 
     def ask(self, command: str, word: str) -> str:
         assert self._process.stdin and self._process.stdout
@@ -103,8 +107,10 @@ def main() -> None:
     book = load_book(Path(arena.__file__).parent / "lab/data/openings.sfen", plies=None, seed=0)
 
     def repeated(number: int) -> list[list[Game]]:
-        engines, luck = [Engine(given.paths[0], path) for path in given.paths[1:]], random.Random(number)
-        return [[play(engines, book[number], side, given.jitter, luck) for side in Side] for _ in range(given.repeats)]
+        luck = random.Random(number)
+        with ExitStack() as stack:
+            engines = [stack.enter_context(closing(Engine(given.paths[0], path))) for path in given.paths[1:]]
+            return [[play(engines, book[number], s, given.jitter, luck) for s in Side] for _ in range(given.repeats)]
 
     with ThreadPoolExecutor(6) as threads:  # YaneuraOu sleeps between games
         openings = list(threads.map(repeated, range(given.openings)))

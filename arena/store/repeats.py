@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 
-PARTING_PLIES = 16
+PARTING_PLIES = 8
 """Games that agree for this many plies after the opening count as one. benchmarks/repeats.py measures the choice."""
 
 
