@@ -121,7 +121,7 @@ def compare(kind: str, options: int, seed: int) -> None:
         for found, best, weight in zip(verdict["options"].values(), problem.best, problem.weights, strict=True):
             if not weight:
                 blamed.append(found["matters"])
-            elif found["matters"]:
+            else:
                 covered.append(found["low"] <= best <= found["high"])
     ours, error = np.mean(elos), np.std(elos, ddof=1) / len(elos) ** 0.5
     print(

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -90,10 +90,12 @@ def unswept_name(player: Player) -> str:
     return player.name.removesuffix(_suffix(player.swept))
 
 
-def places(players: Sequence[Player]) -> dict[str, Place]:
+def places(players: Sequence[Player], present: Callable[[str, str], str] = lambda *_: "") -> dict[str, Place]:
     """Return the place of each player that is part of a sweep. Snapshots must be listed in training order.
 
     Numbers are positions on a curve. Other values have no neighbours, so each makes a family of its own.
+    A lone player that is a swept one in all but those options, as a baseline often is, lies on the same curve:
+    `present` gives its value of an option, by both names, or "" when that is unknown.
     """
     swept = [player for player in players if player.swept]
     words = {(p.engine, name) for p in swept for name, value in p.swept.items() if number_in(value) is None}
@@ -103,9 +105,24 @@ def places(players: Sequence[Player]) -> dict[str, Place]:
         labels = {name: value for name, value in player.swept.items() if (player.engine, name) in words}
         values = tuple(float(value) for name, value in player.swept.items() if name not in labels)
         seen = steps.setdefault(player.engine, {})
-        step = seen.setdefault(player.snapshot, len(seen)) if player.snapshot else None
-        found[player.name] = Place(player.engine + _suffix(labels) if values or player.snapshot else "", values, step)
+        step = None if player.place is None else seen.setdefault(unswept_name(player), len(seen))
+        found[player.name] = Place(player.engine + _suffix(labels) if values or seen else "", values, step)
+
+    numeric = {unswept_name(p): p for p in swept if len(found[p.name].values) == len(p.swept)}
+    for lone in (player for player in players if not player.swept and player.place is None):
+        for twin in numeric.values():
+            if _apart_from(lone, twin.swept) == _apart_from(twin, twin.swept):
+                numbers = [number_in(present(lone.name, option)) for option in twin.swept]
+                if None not in numbers:
+                    found[lone.name] = found[twin.name]._replace(values=tuple(n or 0.0 for n in numbers))
+                    break
     return found
+
+
+def _apart_from(player: Player, swept: Collection[str]) -> tuple[object, ...]:
+    """Return what decides how a player plays, but for these options."""
+    options = {name.casefold(): value for name, value in player.options.items() if not _among(name, swept)}
+    return player.command, player.snapshot, player.limit, player.threads, player.hash_mb, player.env, options
 
 
 def number_in(value: str) -> float | None:
@@ -121,5 +138,5 @@ def _suffix(swept: Mapping[str, str]) -> str:
     return "".join(f"/{name}={value}" for name, value in swept.items())
 
 
-def _among(name: str, names: tuple[str, ...]) -> bool:
+def _among(name: str, names: Collection[str]) -> bool:
     return name.casefold() in map(str.casefold, names)

@@ -30,16 +30,18 @@ OFFSETS = np.array([0.04, 0.08, 0.14, 0.22, 0.35])
 SPREAD = 0.9
 """The standard deviation of an option's log curvature about the typical one."""
 IDLE_SHARE = 0.3
-FORGETTING = 0.5
+FORGETTING = 0.25
 """A pair's weight grows as this power of its number, since the early ones were played at other values of the rest."""
-MISFIT = 0.3
+MISFIT = 0.2
 """No number of games at one value counts as more exact than this share of the Elo that the value loses."""
-PROBE_LOSS = 1.1
+PROBE_LOSS = 1.3
 """The Elo that a tried value may lose, in standard errors of all the games so far."""
 PROBE_WIDTH = 0.33
 """How far a tried value may lie from the best one, in spans, when it seems to lose nothing."""
 PROBE_SCALES = np.array([0.01, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2, 3.0])
 """Each probe takes one of these multiples of its allowance. Their variety shows the shape of the curve."""
+NEGLIGIBLE = 0.2
+"""Options without a visible effect keep their starts while that gives up less than this many standard errors."""
 
 
 class Fit(NamedTuple):
@@ -47,6 +49,8 @@ class Fit(NamedTuple):
 
     elo: Floats
     """The expected Elo of each level, against that of the start."""
+    best: Indices
+    """The level to play at."""
     peak: Floats
     """The probability that each level is the best."""
     matters: NDArray[np.bool_]
@@ -80,7 +84,9 @@ class Model:
         self._score = np.zeros((count, LEVELS, LEVELS))
         # The variance of a pair's score over the binomial one of a single game: a half, less with draws.
         self._squared_errors, self._binomial_errors = 2.5, 5.0
-        self.fit = Fit(np.zeros((count, LEVELS)), np.zeros((count, LEVELS)), np.zeros(count, bool), math.inf)
+        self.fit = Fit(
+            np.zeros((count, LEVELS)), self.start, np.zeros((count, LEVELS)), np.zeros(count, bool), math.inf
+        )
         self._probes = np.zeros((2, count, len(PROBE_SCALES)), np.intp)
         self.refit()
 
@@ -130,11 +136,20 @@ class Model:
         steepness = prior * CURVATURES[:, None]
         loss = (steepness * below).sum(1)[:, None] @ self._below + (steepness * above).sum(1)[:, None] @ self._above
         elo = loss[self._rows, 0, self.start][:, None] - loss[:, 0]
-        matters = top > np.log(shares.sum((1, 2)))
+        matters = (top > np.log(shares.sum((1, 2)))) & (self.pairs > 0)
         # The added pairs keep the first probes moderate.
         error = 2 * ELO_PER_LOGIT * math.sqrt(dispersion / (self.pairs + 20))
-        self.fit = Fit(elo, (prior * overall).sum(1), matters & (self.pairs > 0), error)
+        self.fit = Fit(elo, self._best(elo, matters, error), (prior * overall).sum(1), matters, error)
         self._choose_probes()
+
+    def _best(self, elo: Floats, matters: NDArray[np.bool_], error: float) -> Indices:
+        """Return each option's strongest level, or its start where the change is not worth making."""
+        gains = np.where(matters, np.inf, elo.max(1))
+        order = gains.argsort()
+        kept = order[gains[order].cumsum() <= NEGLIGIBLE * error] if self.pairs else order
+        best: Indices = elo.argmax(1)
+        best[kept] = self.start[kept]
+        return best
 
     def _log_likelihood(self, dispersion: float) -> NDArray[np.float32]:
         """Return it by option, skew, curvature and peak, over that of a flat curve."""
@@ -166,7 +181,7 @@ class Model:
 
     def _choose_probes(self) -> None:
         """Find on each side of the best level the furthest that each allowance covers."""
-        best = self.fit.elo.argmax(1)
+        best = self.fit.best
         away = self._places - self._places[self._rows, best][:, None]
         loss = self.fit.elo[self._rows, best][:, None] - self.fit.elo
         covered = loss[:, None] <= PROBE_LOSS * self.fit.error * PROBE_SCALES[:, None]

@@ -21,8 +21,6 @@ REFIT_GROWTH = 0.05
 """The model is fitted again when the pairs have grown by this share."""
 MAX_BATCH = 20_000
 """The most pairs times options that are counted at once, which bounds the longest pause."""
-NEGLIGIBLE = 0.3
-"""Options without a visible effect keep their starts while that gives up less than this many standard errors."""
 VISIBLE = 6
 """An effect of this many standard errors is nearly always seen."""
 PATH_POINTS = 40
@@ -189,7 +187,6 @@ class Tuner:
 
     def verdict(self) -> TuneVerdict:
         model = self._model
-        chosen = self._chosen()
         # Fits are frequent at first, so they are thinned to even steps.
         counts = [pairs for pairs, _ in self._path]
         shown = [self._path[at] for at in np.unique(np.searchsorted(counts, np.linspace(0, counts[-1], PATH_POINTS)))]
@@ -203,7 +200,7 @@ class Tuner:
                 "max": parameter.value(parameter.high),
                 "low": low[-1],
                 "high": high[-1],
-                "gain": round(float(model.fit.elo[row, chosen[row]]), 2),
+                "gain": round(float(model.fit.elo[row, model.fit.best[row]]), 2),
                 "matters": bool(model.fit.matters[row]),
                 "path": best,
                 "path_low": low,
@@ -246,7 +243,7 @@ class Tuner:
         if not self._contest and self._results.position == self._search_pairs:
             if self._path[-1][0] < self._search_pairs:
                 self._refit()
-            self._contest = self._override(self._chosen()), self._override(self._model.start)
+            self._contest = self._override(self._model.fit.best), self._override(self._model.start)
 
     def _count_batch(self) -> None:
         batch, self._batch = self._batch, []
@@ -266,21 +263,11 @@ class Tuner:
 
     def _note_fit(self) -> None:
         """Add the latest fit to the path, and set the time of the next."""
-        pairs, chosen = self._model.pairs, self._chosen()
+        pairs, chosen = self._model.pairs, self._model.fit.best
         cumulative = self._model.fit.peak.cumsum(1)
         low, high = (cumulative < 0.025).sum(1), (cumulative < 0.975).sum(1)
         self._path.append((pairs, np.array([chosen, np.minimum(low, chosen), np.maximum(high, chosen)])))
         self._next_fit = pairs + max(4, len(self._names) // 2, int(pairs * REFIT_GROWTH))
-
-    def _chosen(self) -> Indices:
-        """Return each option's best level, or its start where the change is not worth making."""
-        fit = self._model.fit
-        gains = np.where(fit.matters, np.inf, fit.elo.max(1))
-        order = gains.argsort()
-        kept = order[gains[order].cumsum() <= NEGLIGIBLE * fit.error] if self._model.pairs else order
-        chosen: Indices = fit.elo.argmax(1)
-        chosen[kept] = self._model.start[kept]
-        return chosen
 
     def _override(self, levels: Indices) -> Override:
         return Override(options=tuple(self._settings[np.arange(len(levels)), levels]))
