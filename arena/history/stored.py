@@ -1,8 +1,10 @@
 """Reads what a look across runs needs of each one: its players, and the results of its pairs."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -83,16 +85,22 @@ class PastSeries:
 
 def read_runs(folders: Sequence[Path]) -> tuple[list[PastRun], dict[Path, str]]:
     """Return the runs, the latest last, and why any could not be read. A lone run's error is raised."""
+    with ThreadPoolExecutor(os.cpu_count()) as threads:  # SQLite does most of the work, and does it in parallel
+        reads = {folder: threads.submit(_read_folder, folder) for folder in folders}
     runs, unreadable = [], {}
-    for folder in folders:
+    for folder, read in reads.items():
         try:
-            with reading(folder, verified=True, moves=False) as db:
-                runs.append(_read_run(db, folder))
+            runs.append(read.result())
         except ArenaError as error:
             if len(folders) == 1:
                 raise
             unreadable[folder] = str(error)
     return sorted(runs, key=lambda run: run.updated), unreadable
+
+
+def _read_folder(folder: Path) -> PastRun:
+    with reading(folder, verified=True, moves=False) as db:
+        return _read_run(db, folder)
 
 
 def _read_run(db: sqlite3.Connection, folder: Path) -> PastRun:
