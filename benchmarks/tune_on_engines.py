@@ -101,9 +101,8 @@ def main() -> None:
     elo = results.strengths.set_index("player")
     for name, options in values.items():
         lead, low, high = elo.loc[name, ["elo", "elo_low", "elo_high"]]
-        print(
-            f"{name}: {lead:+.0f} Elo ({low:+.0f} to {high:+.0f}), {1 - lead / elo.elo['start']:.0%} won back: {options}"
-        )
+        share = 1 - lead / elo.elo["start"]
+        print(f"{name}: {lead:+.0f} Elo ({low:+.0f} to {high:+.0f}), {share:.0%} won back: {options}")
 
 
 if __name__ == "__main__":

@@ -73,41 +73,53 @@ class ParameterFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lines = Document.read(path, "Correct `file` in [tune].").text.split("\n")
-        self._starts: dict[str, tuple[int, int]] = {}
-        """The line and the field of each option's start."""
+        self._starts: dict[str, tuple[int, str, int]] = {}
+        """Where each option's start stands: the line, its separator, and the field."""
         self.options = list(self._read())
 
     def with_values(self, values: Mapping[str, float]) -> str:
         """Return its text with these values in place of the starts."""
         lines = self._lines.copy()
         for name, value in values.items():
-            if place := self._starts.get(name.casefold()):
-                fields = lines[place[0]].split(",")
-                fields[place[1]] = re.sub(r'[^\s"]+', str(value), fields[place[1]], count=1)
-                lines[place[0]] = ",".join(fields)
+            if name.casefold() in self._starts:
+                index, separator, column = self._starts[name.casefold()]
+                fields = lines[index].split(separator)
+                fields[column] = re.sub(r'[^\s"]+', str(value), fields[column], count=1)
+                lines[index] = separator.join(fields)
         return "\n".join(lines)
 
     def _read(self) -> Iterator[Listed]:
         for index, line in enumerate(self._lines):
-            fields = [field.strip().strip('"').strip() for field in _COMMENT.split(line)[0].split(",")]
+            text = _COMMENT.split(line)[0]
+            separator = next((mark for mark in ",;\t" if mark in text), ",")
+            fields = [field.strip().strip('"').strip() for field in text.split(separator)]
             while fields and not fields[-1]:
                 fields.pop()
             is_header = not self._starts and {"min", "max"} <= set(map(str.casefold, fields))
-            if not fields or is_header or _RETIRED in line.upper():
-                continue
-            place = f"{self.path}, line {index + 1}"
-            whole = _KINDS.get(fields[1].casefold()) if len(fields) > 1 else None
-            first = 1 if whole is None else 2
-            name, numbers = fields[0], list(map(number_in, fields[first:]))
-            if not name or len(numbers) not in (3, 5):
-                raise InputError(f"{place}: {line.strip()[:100]!r} has the wrong number of commas. {_FORMS}")
-            if None in numbers:
-                raise InputError(f"{place}: {fields[first + numbers.index(None)][:100]!r} is not a number. {_FORMS}")
-            if (earlier := self._starts.setdefault(name.casefold(), (index, first))[0]) != index:
-                raise InputError(f"{place}: {name} is also on line {earlier + 1}. Remove one.")
-            start, low, high = numbers[:3]
-            # fishtest has only whole numbers.
-            yield Listed(name, place, start, low, high, whole is not False)
+            if fields and not is_header and _RETIRED not in line.upper():
+                has_kind = len(fields) > 1 and fields[1].casefold() in _KINDS
+                option = _listed(fields, has_kind, f"{self.path}, line {index + 1}")
+                earlier, *_ = self._starts.setdefault(option.name.casefold(), (index, separator, 1 + has_kind))
+                if earlier != index:
+                    raise option.error(f"{option.name} is also on line {earlier + 1}. Remove one.")
+                yield option
+
+
+def _listed(fields: list[str], has_kind: bool, place: str) -> Listed:
+    name, written = fields[0], fields[1 + has_kind :]
+    numbers = [number for text in written if (number := number_in(text)) is not None]
+    if not name:
+        cause = "the option's name is missing"
+    elif len(numbers) < len(written):
+        bad = next(text for text in written if number_in(text) is None)
+        cause = f"{bad[:100]!r} is not a number" + (", `int` or `float`" if bad == fields[1] else "")
+    elif len(numbers) not in (3, 5):
+        cause = f"{name[:100]!r} has {len(numbers)} numbers after it, and needs 5"
+    else:
+        start, low, high = numbers[:3]
+        whole = _KINDS[fields[1].casefold()] if has_kind else low.is_integer() and high.is_integer()
+        return Listed(name, place, start, low, high, whole)
+    raise InputError(f"{place}: {cause}. {_FORMS}")
 
 
 def parameter_file(table: TuneTable, folder: Path) -> ParameterFile | None:

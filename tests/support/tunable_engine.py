@@ -1,7 +1,8 @@
 """A light USI engine whose strength depends on its options: tunable_engine.py [JSON].
 
-From an opening of pawn moves it steps its king to and fro, and it resigns the less often the nearer Margin is to 170 and Ratio to 0.5.
-Idle changes only its node count, and Unused nothing. A snapshot's `elo` file adds to its strength.
+From an opening of pawn moves it steps its king to and fro, and it resigns the less often the nearer Margin is
+to 170 and Ratio to 0.5. Idle changes its play but not its strength, and Unused changes nothing.
+A snapshot's `elo` file adds to its strength.
 """
 
 import json

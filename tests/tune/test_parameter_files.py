@@ -21,6 +21,8 @@ def read(tmp_path, text):
         "# 探索\nMargin[0], int, 120, -10, 240, 12, 0.002 // 余裕, 1\nOld, int, 1, 0, 2, 1, 0.002[[NOT USED]]\n",
         'Name,Type,Value,Min,Max,C_end,R_end\n"Margin[0]","int","120","-10","240","12","0.002",,\n,,,,\n',
         "Margin[0],120,-10,240",
+        "Margin[0]\tint\t120\t-10\t240\t12\t0.002",
+        "Margin[0];120;-10;240;12;0.002",
     ],
 )
 def test_each_form_gives_the_same_option_and_is_written_back_as_it_was(tmp_path, text):
@@ -33,8 +35,8 @@ def test_each_form_gives_the_same_option_and_is_written_back_as_it_was(tmp_path,
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("A,1,0,2,1,0.002\nB;int;1;0;2;1;0.002", "line 2: .* wrong number of commas"),
-        ("A,1,0,2,1,0,002", "line 1: .* wrong number of commas"),
+        ("A,1,0,2,1,0.002\nB,str,1,0,2,1,0.002", "line 2: 'str' is not a number, `int` or `float`"),
+        ("A,1,0,2,1,0,002", "line 1: 'A' has 6 numbers after it, and needs 5"),
         ("A, int, 1, 0, nan, 1, 0.002", "line 1: 'nan' is not a number"),
         ("A,1,0,2,1,0.002\n\na,1,0,2,1,0.002", "line 3: a is also on line 1"),
         ("A,1,0,2,1,0.002 // 余裕".encode("shift_jis"), "not UTF-8"),

@@ -14,7 +14,7 @@ def players_of(project, **engines):
 
 
 def test_lists_combine_with_each_other_and_with_thinned_snapshots(project):
-    snapshots = project.snapshots({0: 0, 1: 0, 2: 0})
+    snapshots = project.snapshots(dict.fromkeys("012", 0))
     options = {"FV_SCALE": [24, 16], "Style": ["Calm", "Wild"], "Depth": 3}
     players = players_of(project, new={"snapshots": snapshots, "every": 2, "options": options})
     assert list(players) == [

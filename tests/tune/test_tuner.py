@@ -27,7 +27,7 @@ def values_of(side):
 
 def result_of(pair, elo=bowl):
     first, second = (elo(values_of(side)) for side in pair.overrides)
-    luck = random.Random(f"{pair.round} {pair.confirmation}")
+    luck = random.Random(repr(pair))
     return PairResult(pair, tuple(2 * (luck.random() < 1 / (1 + 10 ** ((second - first) / 400))) for _ in range(2)))
 
 
@@ -51,10 +51,19 @@ def finished():
 def test_it_finds_the_best_value_and_leaves_an_idle_option_alone(finished):
     _, verdict = finished
     margin, idle = verdict["options"].values()
-    assert bowl(verdict["values"]) > -15 and margin["low"] <= 170 <= margin["high"] < margin["low"] + 100
+    assert bowl(verdict["values"]) > -15 and 60 < margin["low"] < margin["high"] < margin["low"] + 100
     assert (margin["matters"], idle["matters"], verdict["values"]["Idle"]) == (True, False, 50)
     assert (margin["path"][0], margin["path"][-1]) == (60, verdict["values"]["Margin"])
     assert json.loads(json.dumps(verdict, allow_nan=False)) == verdict
+
+
+def test_the_interval_nearly_always_holds_the_best_value():
+    found = []
+    for seed in range(12):
+        schedule = Tuner([MARGIN], "new/tuned", "new", games=400, book_size=5000, seed=seed)
+        play(schedule)
+        found.append(schedule.verdict()["options"]["Margin"])
+    assert sum(margin["low"] <= 170 <= margin["high"] for margin in found) >= 10
 
 
 def test_the_budget_ends_with_fresh_games_of_the_result_against_the_start(finished):
