@@ -24,7 +24,7 @@ def command(
             "--format",
             metavar="NAME",
             autocompletion=_formats,
-            help="jsonl, usi, csa, kif, hcpe or psv. Default: what the suffix of -o says, or jsonl.",
+            help="jsonl, usi, csa, kif, pgn, hcpe or psv. Default: what the suffix of -o says, or jsonl.",
         ),
     ] = None,
     output: Annotated[
@@ -42,6 +42,12 @@ def command(
             help="Only games that ended so, as in resign. May be repeated.",
         ),
     ] = None,
+    time: Annotated[
+        list[str] | None, typer.Option(metavar="T", help="Only games played at this limit. May be repeated.")
+    ] = None,
+    all_games: Annotated[
+        bool, typer.Option("--all", help="Also the short games of a peak search, and the games of a tune.")
+    ] = False,
     annotate: Annotated[
         bool, typer.Option("--annotate", help="End each usi line with a comment: players, ending, times and scores.")
     ] = False,
@@ -52,6 +58,8 @@ def command(
     output = None if output == Path("-") else output
     suffix = output.suffix[1:].lower() if output else ""
     chosen = format.lower() if format else suffix if suffix in _formats() else "jsonl"
-    count = export(folder, chosen, output, players=player, endings=ending, annotate=annotate)
+    count = export(
+        folder, chosen, output, players=player, endings=ending, times=time, all_games=all_games, annotate=annotate
+    )
     if output or not count:
         print(f"Games written to {output or 'standard output'}: {count:,}", file=sys.stderr)

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from arena.records import NO_SCORE, Search
-from arena.shogi.transcript import mate_plies
+from arena.shogi.playback import mate_plies
 from arena.store.games import StoredGame
 
 
@@ -32,7 +32,7 @@ def _json(value: dict[str, Any]) -> str:
 
 def _described(stored: StoredGame) -> dict[str, Any]:
     game = stored.game
-    return {
+    described = {
         "id": stored.id,
         "black": game.black,
         "white": game.white,
@@ -40,12 +40,17 @@ def _described(stored: StoredGame) -> dict[str, Any]:
         "moves": game.moves.split(),
         "winner": None if game.winner is None else game.winner.name.lower(),
         "reason": game.reason,
-        "time": stored.time,
+        "time": stored.pairing.time,
         "host": stored.host,
         "ended": round(stored.ended, 3),
         "searches": [_described_search(search) for search in game.searches()],
         "detail": game.detail,
     }
+    if stored.pairing.kind:
+        described["kind"] = stored.pairing.kind
+    if stored.options:
+        described["black_options"], described["white_options"] = stored.options
+    return described
 
 
 def _described_search(search: Search) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from arena.stats.elo import (
     Z95,
     Comparison,
     Estimate,
-    _design_effect,
+    design_effect,
     elo_of,
     estimate_from_counts,
     normal_comparison,
@@ -75,7 +75,7 @@ def games_needed(elo: float, draw_rate: float = 0.0) -> GamesNeeded:
 
 def _independent(result: Result) -> tuple[float, float]:
     """Return the wins and losses of independent games that would tell as much."""
-    effect = _design_effect([(w, x, n) for w, _, x, n in tally.evidence()]) if (tally := result.tally()) else 1
+    effect = design_effect(tally) if (tally := result.tally()) else 1
     return result.wins / effect, result.losses / effect
 
 

@@ -58,8 +58,8 @@ def games():
 
 @pytest.fixture(scope="session")
 def store(tmp_path_factory):
-    def store(games):
-        """Store an even number of games, and return the run's folder."""
+    def store(games, overrides=()):
+        """Store an even number of games, the first pairs with `overrides`, and return the run's folder."""
         folder = tmp_path_factory.mktemp("run")
         with writing(folder) as db:
             host = Journal(db, "", {}).host("alpha")
@@ -67,7 +67,8 @@ def store(tmp_path_factory):
             for name in dict.fromkeys(name for game in games for name in (game.black, game.white)):
                 series.enter(Entry(name, name))
             for number, pair in enumerate(zip(games[::2], games[1::2], strict=True)):
-                series.add_pair(Pair(pair[0].black, pair[0].white, number, number), pair, host)
+                sides = overrides[number] if number < len(overrides) else ()
+                series.add_pair(Pair(pair[0].black, pair[0].white, number, number, *sides), pair, host)
             db.commit()
         return folder
 

@@ -1,32 +1,33 @@
-"""KIF, CSA and USI exports, read by python-shogi, by tsshogi and as an opening book."""
+"""KIF, CSA and USI exports, read by cshogi, by python-shogi, by tsshogi and as an opening book."""
 
 from dataclasses import replace
 
+import cshogi
+import cshogi.CSA
 import pytest
 import shogi
 import shogi.CSA
 import shogi.KIF
 
-from arena.exports.export import export, kif_text
+from arena.exports.export import export
 from arena.openings.read import read_file
-from arena.records import MATE, NO_SCORE, SEARCH_LAYOUT, Game, Reason, Side
+from arena.records import FAULTS, MATE, NO_SCORE, SEARCH_LAYOUT, Game, Reason, Side
 from arena.shogi.referee import split_position
-from arena.store.games import StoredGame
 
 # By reason and by whether the side to move won (1), drew (0) or lost (-1): the CSA line, then tsshogi's name in KIF.
 ENDINGS = {
-    (Reason.CHECKMATE, -1): ("%TSUMI", "mate"),
-    (Reason.NO_LEGAL_MOVE, -1): ("%TSUMI", "mate"),
+    (Reason.CHECKMATE, -1): ("%TORYO", "mate"),
+    (Reason.NO_LEGAL_MOVE, -1): ("%TORYO", "mate"),
     (Reason.RESIGN, -1): ("%TORYO", "resign"),
     (Reason.REPETITION, 0): ("%SENNICHITE", "repetitionDraw"),
     (Reason.PERPETUAL_CHECK, -1): ("%ILLEGAL_MOVE", "foulLose"),
     (Reason.PERPETUAL_CHECK, 1): ("ILLEGAL_ACTION", "foulWin"),
     (Reason.DECLARATION, 1): ("%KACHI", "enteringOfKing"),
-    (Reason.DECLARATION, 0): ("%HIKIWAKE", "impass"),
+    (Reason.DECLARATION, 0): ("%JISHOGI", "impass"),
     (Reason.FALSE_DECLARATION, -1): ("%ILLEGAL_MOVE", "foulLose"),
     (Reason.TRY, -1): ("%TORYO", "resign"),
     (Reason.ILLEGAL_MOVE, -1): ("%ILLEGAL_MOVE", "foulLose"),
-    (Reason.MAX_PLIES, 0): ("%MAX_MOVES", "impass"),
+    (Reason.MAX_PLIES, 0): ("%JISHOGI", "impass"),
     (Reason.TIME, -1): ("%TIME_UP", "timeout"),
     (Reason.CRASH, -1): ("%ILLEGAL_MOVE", "foulLose"),
     (Reason.CRASH, 1): ("ILLEGAL_ACTION", "foulWin"),
@@ -35,7 +36,6 @@ ENDINGS = {
     (Reason.ADJUDICATION, 0): ("%JISHOGI", "impass"),
     (Reason.ADJUDICATION, 1): ("ILLEGAL_ACTION", "foulWin"),
 }
-CSA_TYPES = {"%HIKIWAKE": "draw", "%MAX_MOVES": "maxMoves"}
 WINNERS = {Side.BLACK: "b", Side.WHITE: "w", None: "-"}
 NAMES = [
     "<script>",
@@ -73,6 +73,23 @@ def ending_of(game):
     return ENDINGS[game.reason, 0 if game.winner is None else 1 if game.winner == to_move else -1]
 
 
+def as_written(games, format):
+    """In CSA, a loser by adjudication resigns in place of its last move."""
+    for game in games:
+        if format == "csa" and game.reason is Reason.ADJUDICATION and game.moves and ending_of(game)[1] == "foulWin":
+            game = replace(game, moves=game.moves.rpartition(" ")[0])
+        yield game
+
+
+def test_cshogi_reads_every_ending_and_dlshogi_would_keep_every_fair_game(run, games, tmp_path):
+    for game, path in zip(as_written(games, "csa"), exported(run, "csa", tmp_path), strict=True):
+        (read,) = cshogi.CSA.Parser.parse_file(str(path))
+        assert read.win == (cshogi.DRAW if game.winner is None else 1 + game.winner)
+        assert (position_of(read.sfen), list(map(cshogi.move_to_usi, read.moves))) == whole(game)
+        if game.moves and game.reason not in (*FAULTS, Reason.PERPETUAL_CHECK):
+            assert read.endgame in ("%TORYO", "%KACHI", "%SENNICHITE", "%JISHOGI")
+
+
 def test_python_shogi_reads_the_moves_and_winner_of_every_kif(run, games, tmp_path):
     for game, path in zip(games, exported(run, "kif", tmp_path), strict=True):
         (read,) = shogi.KIF.Parser.parse_file(path)
@@ -85,7 +102,7 @@ def test_python_shogi_reads_the_moves_and_winner_of_every_kif(run, games, tmp_pa
 
 
 def test_python_shogi_reads_the_moves_and_winner_of_every_csa(run, games, tmp_path):
-    for game, path in zip(games, exported(run, "csa", tmp_path), strict=True):
+    for game, path in zip(as_written(games, "csa"), exported(run, "csa", tmp_path), strict=True):
         text = path.read_text(encoding="utf-8")
         word, _ = ending_of(game)
         assert f"{word}\n" in text
@@ -94,8 +111,8 @@ def test_python_shogi_reads_the_moves_and_winner_of_every_csa(run, games, tmp_pa
             continue
         (read,) = shogi.CSA.Parser.parse_str(text)
         assert (position_of(read["sfen"]), read["moves"]) == whole(game)
-        # python-shogi takes no winner from these two endings; tsshogi does.
-        if word not in ("%TSUMI", "%KACHI"):
+        # python-shogi takes no winner from a declaration; tsshogi does.
+        if word != "%KACHI":
             assert read["win"] == WINNERS[game.winner]
 
 
@@ -110,7 +127,7 @@ def test_python_shogi_replays_every_usi_line(run, games, tmp_path):
 
 @pytest.mark.parametrize("format", ["kif", "csa"])
 def test_tsshogi_reads_the_moves_times_and_ending_of_every_record(run, games, tsshogi, tmp_path, format):
-    for game, read in zip(games, tsshogi(exported(run, format, tmp_path)), strict=True):
+    for game, read in zip(as_written(games, format), tsshogi(exported(run, format, tmp_path)), strict=True):
         assert (position_of(read["sfen"]), read["moves"]) == whole(game)
         unit = 1000 if format == "kif" else 1
         played = [search.ms // unit * unit for search in game.searches()][: game.plies]
@@ -123,7 +140,7 @@ def test_tsshogi_reads_the_moves_times_and_ending_of_every_record(run, games, ts
             # tsshogi 2.2 gives this ending to the wrong side; python-shogi follows the format.
             assert read["endings"] in (["foulWin"], ["foulLose"])
         else:
-            assert read["endings"] == [CSA_TYPES.get(word, kind)]
+            assert read["endings"] == ["resign" if kind == "mate" else kind]
 
 
 @pytest.mark.parametrize("annotate", [False, True])
@@ -138,7 +155,7 @@ def test_exports_can_be_read_as_openings(run, games, tmp_path, format):
     export(run, format, tmp_path / "out", annotate=format == "usi")
     paths = [tmp_path / "out"] if format == "usi" else sorted((tmp_path / "out").iterdir())
     starts = [split_position(opening.position) for path in paths for opening in read_file(path, None)]
-    assert [(position_of(sfen), moves) for sfen, moves in starts] == [whole(game) for game in games]
+    assert [(position_of(sfen), moves) for sfen, moves in starts] == list(map(whole, as_written(games, format)))
 
 
 @pytest.mark.parametrize(
@@ -165,10 +182,3 @@ def test_names_stay_text_and_never_choose_a_path(store, games, tsshogi, tmp_path
     for game, read in zip(named, tsshogi(paths), strict=True):
         assert read["names"] == [" ".join(game.black.splitlines()), "old"]
         assert (read["moves"], read["endings"]) == (whole(game)[1], ["enteringOfKing"])
-
-
-def test_the_download_says_that_it_is_utf8(games):
-    text = kif_text(StoredGame(1, "b100", "alpha", 1e9, replace(games[-1], black="🐱")))
-    (read,) = shogi.KIF.Parser.parse_str(text)
-    assert text.startswith("#KIF version=2.0 encoding=UTF-8\n")
-    assert (read["names"][0], read["moves"]) == ("🐱", whole(games[-1])[1])

@@ -6,7 +6,8 @@ import pytest
 import shogi
 
 from arena.exports.export import export
-from arena.records import FAULTS, MATE, NO_SCORE, Reason
+from arena.exports.training import psv_records
+from arena.records import FAULTS, MATE, NO_SCORE, SEARCH_LAYOUT, Game, Reason
 
 SIZES = {"hcpe": 38, "psv": 40}
 # A piece's code, first bit first. On the board a 1 goes before it.
@@ -67,6 +68,21 @@ def decode_move(code, format):
     return f"{'PLNSBRG'[origin - 1]}*{target}" if code >> 14 & 1 else square(origin) + target + "+" * (code >> 15)
 
 
+def expected_score(score, format):
+    if format == "hcpe" or score in SHORT_SCORES:
+        return SHORT_SCORES.get(score, score)
+    # The smallest internal value that YaneuraOu would print as this score or a larger one.
+    size = next(value for value in range(abs(score) + 1) if value * 100 // 90 >= abs(score))
+    return size if score > 0 else -size
+
+
+def test_a_psv_holds_the_value_from_which_yaneuraou_printed_its_score():
+    values = [0, 1, 8, 9, 10, 899, -899, 2700, -2701]
+    searches = b"".join(SEARCH_LAYOUT.pack(1, int(100 * value / 90), 1, 1) for value in values)
+    game = Game("a", "b", "startpos", "1g1f 1c1d 2g2f 2c2d 3g3f 3c3d 4g4f 4c4d 5g5f", None, Reason.MAX_PLIES, searches)
+    assert [int.from_bytes(record[32:34], "little", signed=True) for record in psv_records(game)] == values
+
+
 def scored_moves(games):
     for game in games:
         board = shogi.Board()
@@ -87,7 +103,7 @@ def test_each_scored_move_is_a_record_with_the_right_points_of_view(run, games, 
     for record, (game, board, move, score) in zip(records, scored_moves(clean), strict=True):
         full_set = "/9/ppppppppp/" not in game.position
         assert decode_position(record[:32], format, full_set=full_set) == expected_position(board, full_set=full_set)
-        assert int.from_bytes(record[32:34], "little", signed=True) == SHORT_SCORES.get(score, score)
+        assert int.from_bytes(record[32:34], "little", signed=True) == expected_score(score, format)
         assert decode_move(int.from_bytes(record[34:36], "little"), format) == move
         if format == "hcpe":
             assert record[36:] == bytes([{None: 0, shogi.BLACK: 1, shogi.WHITE: 2}[game.winner], 0])

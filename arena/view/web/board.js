@@ -1,42 +1,59 @@
-// Shows one game: the board, the hands and the score graph. Names only ever go into textContent.
+// Shows one game: the board, the hands and the score graph.
+
+import { address, amend } from "./address.js";
+import { byId, element } from "./dom.js";
 
 const PIECES = {
   p: "歩", l: "香", n: "桂", s: "銀", g: "金", b: "角", r: "飛", k: "玉",
   "+p": "と", "+l": "杏", "+n": "圭", "+s": "全", "+b": "馬", "+r": "龍",
 };
+const NAMING_MS = 100;
 const GRAPH = { width: 440, height: 110, margin: 6, score: 2000 };
-
-export const byId = (id) => document.getElementById(id);
-
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 let game = null;
 let ply = 0;
+let naming = null;
+let namedAt = 0;
 
+// Shows the game at the move that the address names.
 export function showGame(opened) {
+  const wanted = Number.parseInt(address().ply);
+  const at = Number.isNaN(wanted) ? opened.opening_plies : wanted;
+  if (opened === game && (at === ply || naming)) return;
   game = opened;
-  const outcome = game.winner ? `${game.winner} wins` : "draw";
-  byId("game-title").textContent = `Game ${game.id} at ${game.time}: ${outcome} (${game.reason})`;
-  byId("kif").href = `games/${game.id}.kifu`;
-  byId("detail").textContent = game.detail;
+  byId("game-title").textContent = game.title;
+  for (const part of ["about", "cause", "protocol"]) byId(part).textContent = game[part];
+  byId("detail").hidden = !game.cause;
+  Object.assign(byId("kif"), { href: game.kif, download: `${game.id}.kifu` });
   byId("game").hidden = false;
-  goTo(game.opening_plies);
+  goTo(at);
+}
+
+export function hideGame() {
+  game = null;
+  byId("game").hidden = true;
 }
 
 function goTo(wanted) {
   ply = Math.max(0, Math.min(wanted, game.plies.length - 1));
+  namePly();
   const now = game.plies[ply];
   const [squares, , hands] = now.sfen.split(" ");
   drawBoard(squares, now.square);
   drawSide("black", `☗ ${game.black}`, hands.match(/\d*[A-Z]/g));
   drawSide("white", `☖ ${game.white}`, hands.match(/\d*[a-z]/g));
   byId("move").textContent = `${ply} / ${game.plies.length - 1} ${now.move}`;
-  byId("search").textContent = now.search || (ply ? "Opening" : "Start");
+  byId("search").textContent = now.search;
   drawScores();
+}
+
+// Browsers ignore a page that changes its address as fast as a held key repeats.
+function namePly() {
+  clearTimeout(naming);
+  naming = Date.now() - namedAt < NAMING_MS ? setTimeout(namePly, NAMING_MS) : null;
+  if (naming || address().game !== `${game?.id}`) return;
+  namedAt = Date.now();
+  amend({ ply: ply === game.opening_plies ? null : ply });
 }
 
 function drawBoard(squares, moved) {
@@ -92,7 +109,7 @@ addEventListener("keydown", (event) => {
   if (game && !byId("games").hidden && !elsewhere && step(event.key)) event.preventDefault();
 });
 
-for (const button of document.querySelectorAll("[data-key]")) button.onclick = () => step(button.dataset.key);
+for (const button of document.querySelectorAll("[data-step]")) button.onclick = () => step(button.dataset.step);
 
 byId("scores").onclick = (event) => {
   const box = byId("scores").getBoundingClientRect();

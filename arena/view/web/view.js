@@ -1,121 +1,162 @@
-// Keeps the report and the game list up to date. The address says what is shown: #report, #games or #games/12.
+// Shows what the address names, and keeps it up to date.
 
-import { byId, element, showGame } from "./board.js";
+import { address, amend, FILTERS, hashWith, queryOf } from "./address.js";
+import { hideGame, showGame } from "./board.js";
+import { byId, element, update } from "./dom.js";
 
 const REFRESH_MS = 3000;
+const STATE_TIMEOUT_MS = 10000;
 const filters = byId("filters");
-const shown = new Map();
-let pages = []; // For each step back from the newest page, the game that it lies before.
-let games = [];
-let openGame = null;
+let run = null;
+let list = null;
+let game = null;
+let report = null;
+let latest = 0;
+let busy = 0;
 
-async function get(path) {
-  const response = await fetch(path).catch(() => {
-    throw new Error("arena view does not answer, so this page is not up to date.");
-  });
-  const text = await response.text();
+async function get(path, values = {}, signal = null) {
+  const [response, text] = await fetch(`${path}?${queryOf(values)}`, { signal })
+    .then(async (response) => [response, await response.text()])
+    .catch(() => Promise.reject(new Error(byId("trouble").dataset.silent)));
   if (!response.ok) throw new Error(text);
   return text;
 }
 
-function changed(part, text) {
-  const differs = shown.get(part) !== text;
-  shown.set(part, text);
-  return differs;
-}
+const getJson = async (...request) => JSON.parse(await get(...request));
+const setText = (id, text) => byId(id).textContent !== text && (byId(id).textContent = text);
 
-async function attempt(action) {
-  try {
-    await action();
-    byId("trouble").textContent = "";
-  } catch (error) {
-    byId("trouble").textContent = error.message;
+async function loadState() {
+  const state = await getJson("state", {}, AbortSignal.timeout(STATE_TIMEOUT_MS));
+  // The numbers of games and pairings mean nothing in another run.
+  if (run && run !== state.run) {
+    history.replaceState(null, "", `#${address().tab}`);
+    getSelection().removeAllRanges();
+    byId("games-tab").hash = "games";
+    latest += 1;
+    list = game = report = null;
+    for (const id of ["rows", "report"]) byId(id).replaceChildren();
+    hideGame();
+    queueMicrotask(load);
   }
+  run = state.run;
+  byId("state").className = `state ${state.state}`;
+  setText("state", state.name);
+  setText("stored", state.games);
 }
 
-async function loadReport() {
-  const html = await get("report");
-  if (!changed("report", html)) return;
-  const boxes = () => [...byId("report").querySelectorAll(".scrolls")];
-  const offsets = boxes().map((box) => [box.scrollLeft, box.scrollTop]);
-  const fresh = element("div", { innerHTML: html });
-  await Promise.all([...fresh.querySelectorAll("img")].map((image) => image.decode()));
-  byId("report").replaceChildren(fresh);
-  boxes().forEach((box, index) => box.scrollTo(...(offsets[index] ?? [0, 0])));
+async function loadReport(isLatest) {
+  const html = await get("report", { run });
+  if (!isLatest() || html === report) return;
+  const fresh = document.createElement("template");
+  fresh.innerHTML = html;
+  const whole = update(byId("report"), fresh.content.children);
+  report = whole ? html : null;
+  byId("held").hidden = whole;
 }
 
-async function loadPairings() {
+async function loadList(isLatest) {
+  const { pairing, result, ending, before } = address();
+  const [pairings, found] = await Promise.all([
+    getJson("pairings", { run }),
+    getJson("games", { run, pairing, result, ending, before }),
+  ]);
+  if (!isLatest() || before !== address().before) return;
+  list = found;
   const select = filters.elements.pairing;
-  const text = await get("pairings");
-  if (!changed("pairings", text)) return;
-  const chosen = select.value;
-  select.length = 1;
-  for (const [id, name] of JSON.parse(text)) select.add(new Option(name, id));
-  select.value = chosen;
+  const options = pairings.map(([id, name]) => element("option", { value: id, "data-key": id }, name));
+  update(select, [select.options[0].cloneNode(true), ...options]);
+  for (const name of FILTERS) {
+    const wanted = address()[name] ?? "";
+    if (filters.elements[name].value !== wanted) filters.elements[name].value = wanted;
+  }
+  if (!address().game && list.games.length) amend({ game: list.games[0].id });
+  byId("held").hidden = update(byId("rows"), list.games.map(listRow));
+  setText("count", list.count);
+  // A disabled button would lose the keyboard focus.
+  byId("newer").ariaDisabled = !list.newer;
+  byId("older").ariaDisabled = !list.older;
 }
 
-const listPath = () => `games?${new URLSearchParams([...new FormData(filters), ["before", pages.at(-1) ?? ""]])}`;
+// Names the page of games that is on the screen, so that new games do not push its rows along.
+const pinned = () => address().before ?? (list?.games.length ? list.games[0].id + 1 : null);
 
-async function loadList() {
-  const path = listPath();
-  const text = await get(path);
-  if (path !== listPath() || !changed("list", path + text)) return;
-  const found = JSON.parse(text);
-  games = found.games;
-  byId("rows").replaceChildren(...games.map(listRow));
-  byId("count").textContent = `${found.total.toLocaleString("en")} ${found.total === 1 ? "game" : "games"}`;
-  byId("newer").disabled = !pages.length;
-  byId("older").disabled = !found.more;
-  markOpenRow();
+function listRow({ id, black, white, winner, ending, fault, time, mark, plies }) {
+  const words = (text, kind = "") => element("td", { class: `words ${kind}` }, text);
+  const href = hashWith({ game: id, ply: null, before: pinned() });
+  return element(
+    "tr",
+    { "data-key": id, "aria-current": `${id}` === address().game },
+    element("td", {}, element("a", { href }, id)),
+    words(black, "name"),
+    words(white, "name"),
+    words(winner),
+    words(ending, fault ? "fault" : ""),
+    element("td", { class: "words time" }, time, mark && element("span", { class: "mark" }, mark)),
+    element("td", { class: "plies" }, plies),
+  );
 }
 
-function listRow(game) {
-  const link = element("a", { href: `#games/${game.id}` }, game.id);
-  const texts = [game.black, game.white, game.winner ?? "draw", game.reason];
-  const words = texts.map((text) => element("td", { className: "words", title: text }, text));
-  const onclick = () => (location.hash = link.hash);
-  return element("tr", { onclick }, element("td", {}, link), ...words, element("td", {}, game.plies));
-}
-
-function markOpenRow() {
-  games.forEach((game, index) => byId("rows").children[index].classList.toggle("open", game.id === openGame));
-}
-
-const wantedGame = () => Number(location.hash.split("/")[1]) || openGame || games[0]?.id;
-
-async function loadGame() {
-  const id = wantedGame();
-  if (!id || id === openGame) return;
-  const game = JSON.parse(await get(`games/${id}`));
-  if (id !== wantedGame()) return;
-  openGame = id;
+async function loadGame(isLatest) {
+  const id = address().game;
+  if (!id) return hideGame();
+  if (id !== `${game?.id}`) {
+    const found = await getJson(`games/${encodeURIComponent(id)}`, { run }).catch((error) => {
+      if (isLatest()) hideGame();
+      throw error;
+    });
+    if (!isLatest()) return;
+    game = { ...found, kif: `games/${found.id}.kifu?${queryOf({ run })}` };
+  }
   showGame(game);
-  markOpenRow();
+}
+
+function showTrouble(text) {
+  setText("trouble", text);
+  document.body.classList.toggle("stale", Boolean(text));
 }
 
 async function load() {
-  const tab = location.hash.startsWith("#games") ? "games" : "report";
+  const mine = ++latest;
+  const isLatest = () => mine === latest;
+  const { tab } = address();
   for (const name of ["report", "games"]) {
     byId(name).hidden = name !== tab;
     byId(`${name}-tab`).ariaCurrent = name === tab;
   }
-  if (tab === "report") return loadReport();
-  await Promise.all([loadPairings(), loadList()]);
-  await loadGame();
+  busy += 1;
+  try {
+    await loadState();
+    for (const part of tab === "report" ? [loadReport] : [loadList, loadGame]) if (isLatest()) await part(isLatest);
+    if (isLatest()) showTrouble("");
+  } catch (error) {
+    if (isLatest()) showTrouble(error.message);
+  } finally {
+    busy -= 1;
+  }
 }
 
-function turnTo(wanted) {
-  pages = wanted;
-  attempt(loadList);
-}
+const go = (changes) => (location.hash = hashWith(changes));
 
-filters.onchange = () => turnTo([]);
-byId("older").onclick = () => turnTo([...pages, games.at(-1).id]);
-byId("newer").onclick = () => turnTo(pages.slice(0, -1));
-addEventListener("hashchange", () => attempt(load));
+filters.onchange = () => go({ ...Object.fromEntries(new FormData(filters)), before: null });
+byId("older").onclick = () => list?.older && go({ before: list.games.at(-1).id });
+byId("newer").onclick = () => list?.newer && go({ before: list.newer_before });
+byId("rows").addEventListener("focusin", () => amend({ before: pinned() }));
+byId("rows").onclick = async (event) => {
+  const link = event.target.closest("tr")?.querySelector("a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (link.hash !== location.hash) history.pushState(null, "", link.hash);
+  await load();
+  const { top } = byId("game").getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 3) byId("game").scrollIntoView();
+};
+byId("report-tab").onclick = () => {
+  if (address().tab === "games") byId("games-tab").hash = location.hash;
+};
+byId("games-tab").onclick = () => address().tab !== "games";
+addEventListener("hashchange", load);
+document.addEventListener("visibilitychange", () => document.hidden || load());
 
-for (;;) {
-  // Replacing the report would drop a selection that is about to be copied.
-  if (!shown.size || (!document.hidden && getSelection().isCollapsed)) await attempt(load);
-  await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
-}
+// A long report must not keep the bar from saying that the run or the server has stopped.
+setInterval(() => document.hidden || (busy ? loadState().catch((error) => showTrouble(error.message)) : load()), REFRESH_MS);
+load();
