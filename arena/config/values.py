@@ -4,6 +4,7 @@ They travel with every pair, and `slots=True` would make them several times slow
 """
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from arena.config.content import Content
 from arena.config.time_control import Limit
@@ -11,8 +12,12 @@ from arena.shogi.declaration import DeclarationRule
 
 BUNDLED_ENGINE = "arena-engine"
 """The command that stands for the bundled engine, run by the Python of whichever host plays."""
+LAB = Path(__file__).parents[1] / "lab"
+"""The folder that holds the bundled engine and book."""
 SNAPSHOT, OUT = "{snapshot}", "{out}"
 """The placeholders of `command` and `prepare`."""
+SHORTEST_SECRET = 4
+"""Hiding a shorter value of `env`, such as a 1, would garble every message and protect nothing."""
 MODEL_OPTIONS = ("DNN_Model", "DNN_Model1")
 FILE_OPTIONS = (*MODEL_OPTIONS, "EvalFile")
 FOLDER_OPTIONS = ("EvalDir", "Eval_Dir")

@@ -121,6 +121,10 @@ class EnginePool:
         for kept in self._kept.values():
             kept.engines = [engine for engine in kept.engines if engine not in engines]
 
+    def release(self, player: Player) -> None:
+        """End the engines that could play for this player."""
+        self.discard(self._kept.pop(_key(player), _Kept()).engines)
+
     def discard_all(self) -> None:
         self.discard(self._running)
 

@@ -1,31 +1,12 @@
 """What the run loop, a farm and its slots say to each other."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from arena.config.time_control import Limit
 from arena.config.values import Conditions, Player
+from arena.farm.probe_messages import Probe as Probe
+from arena.farm.probe_messages import Probed as Probed
 from arena.records import Game, Pair
 from arena.usi.errors import Stage
-
-
-class Probe(NamedTuple):
-    """Start a player and report on it."""
-
-    player: Player
-    conditions: Conditions
-    position: str
-    """The first opening, so that the engine is left ready to play it."""
-    limits: tuple[Limit, ...] = ()
-    """Every limit that it will play under."""
-    sample_ms: int = 0
-    """About how long to search each sample position; 0 for no search."""
-    times_search: bool = False
-    """Whether to time one whole search under each node or depth limit."""
-    by_nodes: bool = False
-    """Whether also to try the sample positions under a node limit, which may end the engine."""
-    loads: bool = True
-    """False: stop after the handshake, which is enough to check the options."""
 
 
 class Play(NamedTuple):
@@ -39,24 +20,6 @@ class Play(NamedTuple):
 
 
 Task = Probe | Play
-
-
-@dataclass(frozen=True, slots=True)
-class Probed:
-    engine_id: str
-    sent: dict[str, str]
-    """Every option that was set."""
-    snapshot_option: str | None
-    default_paths: tuple[str, ...]
-    """The evaluation files that the engine reads by default, relative to its program's folder unless absolute."""
-    warnings: tuple[str, ...]
-    load_s: float
-    memory_mb: float
-    behaviour: dict[str, str] = field(default_factory=dict)
-    """Those aspects of its sample searches that came out the same twice."""
-    nps: float = 0
-    search_ms: dict[str, float] = field(default_factory=dict)
-    """By time token."""
 
 
 class Played(NamedTuple):

@@ -1,90 +1,193 @@
-"""Short searches of fixed positions, which show whether two snapshots really play differently."""
+"""Checks one player on a slot: that it loads and searches, which files it uses, and what its signature is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from arena.config.time_control import Limit
-from arena.config.values import Conditions
-from arena.game.clock import Clock
-from arena.records import NO_SCORE
-from arena.usi.engine import Answer, Engine
-from arena.usi.errors import SetupError
-from arena.usi.info import read_line
+from arena.config.values import SHORTEST_SECRET, Player
+from arena.farm.engine_pool import EnginePool
+from arena.farm.probe_messages import Probe, Probed
+from arena.farm.sample_searches import POSITIONS, Sampler, begin_game, check_first_search, search, shortened
+from arena.farm.trials import try_limits, try_switches
+from arena.game.pair import options_for
+from arena.identity.observe import Observation, Observer
+from arena.identity.signature import ID, LONG_SEARCHES, TIMED, repeated
+from arena.usi.engine import Engine
+from arena.usi.errors import ExitError, SetupError
+from arena.usi.loading import loading_warnings
 
-# Middle games with uneven material and pieces in hand, so that most terms of an evaluation count.
-POSITIONS = (
-    "lr5nl/3g1kg2/2n1ppsp1/p1pps1p1p/1p5P1/P1P1SPP1P/1PSPP1N2/2GK1G3/LN5RL b Bb 39",
-    "ln1g3nl/1ks1g1r2/1ppp1sbpp/p3pp3/6PP1/P1P1PS3/1P1P1P2P/1BK1GS1R1/LN1G3NL w P 34",
-    "ln1gk1s1l/2s3g2/p1pppp2p/6R2/1r7/2P6/P2PPPP1P/2G1K4/LNS2GSNL b BN3Pb2p 27",
-    "l3k2nl/3sg1g2/p1np1s1p1/2p1p1p1p/1+r5P1/2PPPB2P/P3SPN2/2GK1G1R1/L7L w BN2Ps2p 52",
-)
-_NODES_PER_MS = 100
-_TIMEOUT_S = 120
 _UNSURE_TIMEOUT_S = 5
-# One thread repeats itself, and YaneuraOu prints its first iteration only at PvInterval 0.
-_FOR_REPEATABILITY = {"Threads": "1", "PvInterval": "0"}
+"""For `go nodes`, on which some engines search for ever."""
+_SHORT_MS, _LONG_MS = 10, 200
+_SPEED_MS = 500
 
 
-def sample(engine: Engine, limit: Limit, ms: int, load_timeout_s: float) -> tuple[dict[str, str], float]:
-    """Search the positions twice. Return the aspects that were the same both times, and the nodes a second.
-
-    The searches are of the player's own kind, cut to about `ms`, since not every engine survives the other kinds.
-    """
-    short = Limit(limit.token, depth=min(limit.depth, 2 + ms // 100), nodes=min(limit.nodes, ms * _NODES_PER_MS))
-    return _sample(
-        engine, replace(short, byoyomi_ms=ms) if limit.has_clock or limit.rtime_ms else short, load_timeout_s
-    )
-
-
-def sample_by_nodes(engine: Engine, load_timeout_s: float) -> dict[str, str]:
-    """Sample an engine whose timed searches never repeat. Raises SetupError when it does not take `go nodes`."""
-    limit = Limit("n2000", nodes=2000)
-    engine.check_limit(limit)
-    behaviour, _ = _sample(engine, limit, load_timeout_s, _UNSURE_TIMEOUT_S)
-    return {f"{aspect} by nodes": value for aspect, value in behaviour.items()}
+def run_probe(task: Probe, pool: EnginePool) -> Probed:
+    """Answer a probe, and leave none of its loaded engines behind. Raises SetupError."""
+    prober = _Prober(task, pool)
+    if task.kind == "handshake":
+        return prober.handshake()
+    kinds = {"full": prober.full, "signature": prober.signature, "switches": prober.switches, "speed": prober.speed}
+    try:
+        return kinds[task.kind]()
+    finally:
+        pool.release(task.player)
 
 
-def _sample(
-    engine: Engine, limit: Limit, load_timeout_s: float, timeout_s: float = _TIMEOUT_S
-) -> tuple[dict[str, str], float]:
-    changes = {option: value for name, value in _FOR_REPEATABILITY.items() if (option := engine.settings.find(name))}
-    before = {option.name: engine.options.get(option.name, option.default) for option in changes}
-    passes = []
-    for _ in range(2):
-        engine.reset({option.name: value for option, value in changes.items()}, load_timeout_s)
-        engine.connection.send(b"usinewgame\n")
-        passes.append([_search(engine, sfen, limit, timeout_s) for sfen in POSITIONS])
-        engine.end_game("draw")
-    engine.reset(before, load_timeout_s)
-    first, second = map(_aspects, passes)
-    answers = [answer for answer, _ in passes[1]]
-    nps = 1000 * sum(answer[4] for answer in answers) / sum(answer[1] for answer in answers)
-    return {aspect: value for aspect, value in first.items() if second.get(aspect) == value}, nps
+class _Prober:
+    """The steps of one probe."""
+
+    def __init__(self, task: Probe, pool: EnginePool) -> None:
+        self._task, self._pool, self._player = task, pool, task.player
+        self._wanted = options_for(task.position, task.conditions, task.player.limit, *task.limits)
+        self._load_timeout_s = pool.settings.load_timeout_s
+        timed = task.player.limit.timed
+        self._move_timeout_s = pool.settings.handshake_timeout_s if timed else task.conditions.move_timeout_s
+        self._own_limit_ms = _LONG_MS if task.thorough else _SHORT_MS
+
+    def handshake(self) -> Probed:
+        try:
+            engine = self._pool.greeted(self._player)
+        except SetupError as error:
+            if not _died(error):
+                raise
+            engine = self._pool.greeted(self._player)
+        return Probed(engine.id, self._wanted(engine), engine.settings.offered)
+
+    def full(self) -> Probed:
+        """Make the sample searches in two processes, since chance that is drawn at a start repeats within one."""
+        task, player, pool = self._task, self._player, self._pool
+        first, observation, takes_nodes = self._observed_sample()
+        engine = pool.ready(player, self._wanted)
+        probed = self._described(engine)
+        second = Sampler(engine, self._load_timeout_s)
+        with suppress(SetupError), pool.discarded_on_failure(engine):
+            if first.aspects:
+                self._sample(second, takes_nodes=takes_nodes, long=LONG_SEARCHES in first.aspects)
+        self._try_limits()
+        untimed = [limit for limit in task.limits if task.times_search and not limit.timed]
+        return replace(
+            probed,
+            signature=probed.signature | repeated(first.aspects, second.aspects),
+            observation=observation,
+            nps=second.nps,
+            search_ms={limit.token: self._search_ms(limit) for limit in untimed},
+        )
+
+    def signature(self) -> Probed:
+        expected = self._player.signature
+        engine = self._pool.ready(self._player, self._wanted)
+        probed, sampler = self._described(engine), Sampler(engine, self._load_timeout_s)
+        takes_nodes = any(aspect != ID and not aspect.startswith(TIMED) for aspect in expected)
+        self._sample(sampler, takes_nodes=takes_nodes, long=LONG_SEARCHES in expected, sure=True)
+        check_first_search(engine, sampler.first_output)
+        return replace(probed, signature=probed.signature | sampler.aspects)
+
+    def switches(self) -> Probed:
+        expected = self._player.signature
+
+        def observe(engine: Engine) -> object:
+            sampler = Sampler(engine, self._load_timeout_s)
+            self._sample(sampler, takes_nodes=bool(self._player.nps), long=LONG_SEARCHES in expected, sure=True)
+            return {aspect: sampler.aspects.get(aspect) for aspect in expected if aspect != ID}
+
+        probed = self._described(self._pool.ready(self._player, self._wanted))
+        found = try_switches(self._pool, self._player, self._wanted, self._task.switches or {}, observe)
+        return replace(probed, switches=found)
+
+    def speed(self) -> Probed:
+        engine = self._pool.ready(self._player, self._wanted)
+        begin_game(engine, self._load_timeout_s)
+        limit = Limit("", byoyomi_ms=_SPEED_MS)
+        searches = [search(engine, f"sfen {sfen}", limit, self._move_timeout_s) for sfen in POSITIONS]
+        nps = 1000 * sum(each.nodes for each in searches) / sum(each.ms for each in searches)
+        return replace(self._described(engine), nps=nps)
+
+    def _observed_sample(self) -> tuple[Sampler, Observation, bool]:
+        """Return the searches of an observed process, the files that it used, and whether it takes `go nodes`.
+
+        It must answer once. One that then dies or hangs is let in, so that its games show what it does.
+        """
+        for hopeful in (True, False):
+            with self._observed() as (engine, observer):
+                takes_nodes = hopeful and "nodes" not in engine.known.lacks
+                sampler = Sampler(engine, self._load_timeout_s)
+                if not takes_nodes:
+                    self._search_the_opening(engine, sampler)
+                with suppress(SetupError):
+                    self._sample(sampler, takes_nodes=takes_nodes, long=self._task.thorough or None)
+                if sampler.answers:
+                    check_first_search(engine, sampler.first_output)
+            if sampler.answers:
+                break
+        return sampler, observer.observation if self._task.observes else Observation(), takes_nodes
+
+    @contextmanager
+    def _observed(self) -> Iterator[tuple[Engine, Observer]]:
+        """Start and load an observed engine, and end it as after a game, since some write their files only then."""
+        # A passing cause must not disable a player, and a program that changes its user cannot be traced.
+        for attempt, traces in enumerate((True, True, False)):
+            with Observer(self._player, traces=traces and self._task.observes) as observer:
+                engine = None
+                try:
+                    try:
+                        engine = self._pool.greeted(observer.player)
+                        engine.reset(self._wanted(engine), self._load_timeout_s)
+                    except SetupError as error:
+                        if not (_died(error) and attempt < (1 if engine else 2)):
+                            raise
+                        continue
+                    yield engine, observer
+                    observer.look(engine.process.survey())
+                    engine.end_game("draw", reset=False)
+                    return
+                finally:
+                    self._pool.discard([engine] if engine else [])
+
+    def _search_the_opening(self, engine: Engine, sampler: Sampler) -> None:
+        task = self._task
+        begin_game(engine, self._load_timeout_s)
+        try:
+            search(engine, task.position, shortened(self._player.limit, _SHORT_MS), self._move_timeout_s)
+        except SetupError:
+            self._pool.discard([engine])
+            self._try_limits()  # which may be to blame
+            raise
+        sampler.answers, sampler.first_output = 1, engine.output
+
+    def _try_limits(self) -> None:
+        try_limits(self._pool, self._player, self._task.limits, f"sfen {POSITIONS[0]}", self._task.conditions)
+
+    def _sample(self, sampler: Sampler, *, takes_nodes: bool, long: bool | None, sure: bool = False) -> None:
+        if takes_nodes:
+            timeout_s = min(self._move_timeout_s, _UNSURE_TIMEOUT_S)
+            sampler.by_nodes(self._task.conditions.move_timeout_s if sure else timeout_s, long=long)
+        else:
+            sampler.by_own_limit(self._own_limit_ms, self._move_timeout_s)
+
+    def _search_ms(self, limit: Limit) -> float:
+        engine = self._pool.ready(self._player, self._wanted)
+        engine.new_game(wait=False)
+        with suppress(SetupError), self._pool.discarded_on_failure(engine):
+            return search(engine, f"sfen {POSITIONS[0]}", limit, self._task.conditions.move_timeout_s).ms
+        return 0
+
+    def _described(self, engine: Engine) -> Probed:
+        settings = engine.settings
+        warnings = (
+            *settings.warnings(self._task.conditions.declaration, self._task.limits),
+            *loading_warnings(engine.load_lines),
+        )
+        facts = (engine.id, engine.options, settings.offered, dict(engine.pinned), settings.snapshot_option, warnings)
+        return Probed(*facts, *self._pool.cost(self._player), signature={ID: _public_id(engine.id, self._player)})
 
 
-def time_search(engine: Engine, limit: Limit, load_timeout_s: float) -> float:
-    """Return the milliseconds of one search under a node or depth limit."""
-    engine.reset({}, load_timeout_s)
-    engine.connection.send(b"usinewgame\n")
-    answer, _ = _search(engine, POSITIONS[0], limit, _TIMEOUT_S)
-    engine.end_game("draw")
-    return answer[1]
+def _died(error: SetupError) -> bool:
+    return isinstance(error.__cause__, ExitError)
 
 
-def _search(engine: Engine, sfen: str, limit: Limit, timeout_s: float) -> tuple[Answer, int]:
-    """Return the answer and the first score, which depends on the evaluation but not on the time."""
-    clock = Clock(limit, Conditions())
-    with engine.blaming("load", "move in a sample position"):
-        answer = engine.search(f"position sfen {sfen}\ngo {clock.go_arguments(clock, clock)}\n".encode(), timeout_s)
-    if engine.settings.snapshot_option == "EvalFile" and b"classical evaluation enabled" in engine.output:
-        raise SetupError("load", "it fell back to its classical evaluation. The file's name must begin with 'shogi'.")
-    scores = (read_line(line, 0)[0] for line in engine.output.splitlines())
-    return answer, next((score for score in scores if score != NO_SCORE), NO_SCORE)
-
-
-def _aspects(searches: list[tuple[Answer, int]]) -> dict[str, str]:
-    first_scores = [score for _, score in searches]
-    aspects = {"searches": str([(answer[0], *answer[2:], score) for answer, score in searches])}
-    if len(set(first_scores)) > 1:
-        return aspects | {"first scores": str(first_scores)}
-    # Scores that ignore the position say little. Moves are the last resort, since timing alone can change one.
-    return aspects | {"moves": str([(answer[0], score) for answer, score in searches])}
+def _public_id(engine_id: str, player: Player) -> str:
+    for value in player.env.values():
+        engine_id = engine_id.replace(value, "(hidden)") if len(value) >= SHORTEST_SECRET else engine_id
+    return engine_id

@@ -2,17 +2,15 @@
 
 import traceback
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
 
 from arena.config.values import Player, SlotSettings
 from arena.farm.engine_pool import EnginePool
-from arena.farm.messages import Overloaded, Play, Played, Probe, Probed, Reply, Task, Unplayable
-from arena.farm.probe import POSITIONS, sample, sample_by_nodes, time_search
+from arena.farm.messages import Overloaded, Play, Played, Probe, Reply, Task, Unplayable
+from arena.farm.probe import run_probe
 from arena.farm.resources import IdleCores
-from arena.farm.trials import try_limits
-from arena.game.pair import PairPlayer, options_for
+from arena.game.pair import PairPlayer
 from arena.records import Override
 from arena.usi.errors import SetupError, StallError
 
@@ -50,7 +48,7 @@ class Slot:
     def handle(self, task: Task) -> Reply:
         reply: Reply
         try:
-            reply = self._probe(task) if isinstance(task, Probe) else self._play(task)
+            reply = run_probe(task, self._pool) if isinstance(task, Probe) else self._play(task)
         except SetupError as error:
             name = task.player.name if isinstance(task, Probe) else error.player
             reply = Unplayable(name, error.stage, str(error))
@@ -70,26 +68,6 @@ class Slot:
     def close(self) -> None:
         """End the engines. Another thread may call this while `handle` runs."""
         self._pool.close()
-
-    def _probe(self, task: Probe) -> Probed:
-        player = task.player
-        wanted = options_for(task.position, task.conditions, player.limit, *task.limits)
-        if not task.loads:
-            engine = self._pool.greeted(player)
-            return Probed(engine.id, wanted(engine), None, (), (), 0, 0)
-        try_limits(self._pool, player, task.limits, f"sfen {POSITIONS[0]}", task.conditions)
-        engine = self._pool.ready(player, wanted)
-        sent, settings, timeout_s = engine.options, engine.settings, self._settings.load_timeout_s
-        with self._pool.discarded_on_failure(engine):
-            behaviour, nps = sample(engine, player.limit, task.sample_ms, timeout_s) if task.sample_ms else ({}, 0)
-            untimed = [limit for limit in task.limits if task.times_search and not limit.timed]
-            search_ms = {limit.token: time_search(engine, limit, timeout_s) for limit in untimed}
-        if task.by_nodes and player.limit.timed:
-            with suppress(SetupError), self._pool.discarded_on_failure(engine):
-                behaviour |= sample_by_nodes(engine, timeout_s)
-        warnings = tuple(settings.warnings(task.conditions.declaration, task.limits))
-        measured = (*self._pool.cost(player), behaviour, nps, search_ms)
-        return Probed(engine.id, sent, settings.snapshot_option, settings.default_paths(), warnings, *measured)
 
     def _play(self, task: Play) -> Played:
         began, loading_before = perf_counter(), self._pool.loading_s

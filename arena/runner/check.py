@@ -1,10 +1,10 @@
 """`arena.check`: everything that a run does before its first game."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from os import PathLike
 
-from arena.config.identity import Library
 from arena.config.load import ConfigSource
 from arena.config.settings import Settings
 from arena.errors import ArenaError
@@ -13,9 +13,8 @@ from arena.runner.estimate import Estimate, estimate
 from arena.runner.match import Match
 from arena.runner.notices import Notices
 from arena.runner.run import requested
-from arena.runner.session import Session, Venue
+from arena.runner.session import Session, Venue, recall_places
 from arena.store.database import rehearsing
-from arena.store.journal import known_contents
 
 
 @dataclass(frozen=True)
@@ -59,11 +58,13 @@ def check(
     """Prove that every player can play, and estimate what `run` has left to do. Nothing is written."""
     venue = Venue(slots, ray, farm)
     mode, folder = requested(config, out, games=games, time=time, set=set, top=top, players=players)
-    field = mode.field(mode.config.players(may_be_absent=watch), watch=watch)
-    if not mode.opponents(field):
-        raise ArenaError(f"the baseline {mode.config.baseline_name} is not written yet. Check again once it is.")
     notices = Notices(quiet=quiet, secrets=mode.config.secrets)
-    with rehearsing(folder) as db, Session(mode, field, venue, Library(known_contents(db)), notices) as session:
+    with rehearsing(folder) as db, ExitStack() as stack:
+        recall_places(mode.config, db)
+        field = mode.field(mode.config.players(may_be_absent=watch), watch=watch)
+        if not mode.opponents(field):
+            raise ArenaError(f"the baseline {mode.config.baseline_name} is not written yet. Check again once it is.")
+        session = stack.enter_context(Session(mode, field, venue, db, notices))
         session.open()
         session.check_players(times_search=True)
         roster = session.roster

@@ -8,12 +8,11 @@ from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
-from arena.config.identity import digest_of
 from arena.config.sweeps import places
 from arena.config.time_control import TimeControl, parse_limit
 from arena.config.values import Player
 from arena.farm.dispatch import Job
-from arena.farm.messages import Play, Played
+from arena.farm.messages import Play, Played, Probed
 from arena.language import Message
 from arena.modes.base import Lineup
 from arena.records import AS_CONFIGURED, Override, PairResult, PlayerState
@@ -22,7 +21,8 @@ from arena.runner.session import Session
 from arena.schedule.protocol import Entrant
 from arena.stats.tally import Tally
 from arena.store.conditions import without_bearing
-from arena.store.series import Entry, SeriesWriter
+from arena.store.players import Entry, new_entry
+from arena.store.series import SeriesWriter
 
 _limit = cache(parse_limit)
 
@@ -37,6 +37,8 @@ class Match:
         """Each with its limit, and in order. Some may be disabled or deleted."""
         self.tallies: defaultdict[tuple[str, str, bool], Tally] = defaultdict(Tally)
         """The games of the players as configured, by player, opponent and whether they confirm."""
+        self.full_games, self.full_cost_s = 0, 0.0
+        """The games at the asked limit whose cost is known, and the slot time that they took."""
         self.verdict: Any = None
         """As last saved."""
         self._jobs: set[Job] = set()
@@ -94,6 +96,7 @@ class Match:
             )
         )
         self.tallies.clear()
+        self.full_games, self.full_cost_s = 0, 0.0
         self.schedule.restore(self._stored())
         self._list_pairings()
 
@@ -167,7 +170,10 @@ class Match:
         self.entered |= players
         entrants = self._entrants()
         entries = [self._entry(checked, entrants[checked.player.name]) for checked in batch]
-        for name in filter(self._roster.plays, self._series.enter(*entries)):
+        deleted = [name for name, entrant in entrants.items() if entrant.deleted]
+        changed = self._series.enter(*entries, deleted=deleted)
+        self.entered = {name: player for name, player in self.entered.items() if name in self._series.entered}
+        for name in filter(self._roster.plays, changed):
             self._session.notices.warn(
                 Message(
                     "{player} at {time} starts a separate series, since it, the book or a setting has changed. "
@@ -180,18 +186,18 @@ class Match:
             self._store_state(name)
 
     def _entry(self, checked: Checked, entrant: Entrant) -> Entry:
-        player = self.entered[entrant.name]
-        identity = digest_of(player.fingerprint, player.limit.token, sorted(c.digest for c in player.contents))
-        description = checked.description() | {
-            "limit": player.limit.token,
-            "engine": player.engine,
-            "pattern": player.pattern,
-            "swept": player.swept,
-            "rating": self._session.config.rating(player),
-        }
-        if engine_id := description.get("engine_id"):
-            description["engine_id"] = self._session.notices.without_secrets(str(engine_id))
-        return Entry(player.name, identity, entrant.family, player.threads, description)
+        session, outcome = self._session, checked.outcome
+        facts: dict[str, Any] = {"rating": session.config.rating(checked.player)}
+        if isinstance(outcome, Probed):
+            facts["engine_id"] = session.notices.without_secrets(outcome.engine_id)
+            facts |= {
+                "options": outcome.sent,
+                "load_s": round(outcome.load_s, 3),
+                "memory_mb": round(outcome.memory_mb),
+            }
+        if checkpoint := checked.player.checkpoint:
+            facts["checkpoint_files"] = session.digests.below(checkpoint)
+        return new_entry(self.entered[entrant.name], entrant.family, session.preflight.evidence(entrant.name), facts)
 
     def _enter_deleted(self) -> None:
         """Keep the snapshots that have played and are gone from the disk, so that conclusions still cover them."""
@@ -199,7 +205,7 @@ class Match:
         for row, (name, _, family, _, described, _) in self._series.others():
             source, snapshot = (
                 self._session.config.sources.get(described.get("engine", family)),
-                described.get("snapshot"),
+                described.get("checkpoint") or described.get("snapshot"),
             )
             if source and source.patterns and snapshot and not os.path.exists(snapshot):
                 facts = {key: described[key] for key in ("pattern", "swept") if key in described}
@@ -220,13 +226,19 @@ class Match:
         self._series.set_baseline(opponents[0], *(opponents if self._session.config.match.opponents else ()))
 
     def _entrants(self) -> dict[str, Entrant]:
-        swept, members = places(list(self.entered.values())), self._roster.members
+        swept, members = places(list(self.entered.values()), self._present), self._roster.members
         entrants = {}
         for name, player in self.entered.items():
             family, values, step = swept.get(name, (player.engine if player.place is not None else "", (), None))
             deleted = name not in members or members[name].state is PlayerState.DELETED
             entrants[name] = Entrant(name, family, values, step, player.program, deleted)
         return entrants
+
+    def _present(self, name: str, option: str) -> str:
+        """Return the value that a player's option has, or "" when that is unknown."""
+        probed = self._roster.probes.get(name)
+        values = ({key: each.default for key, each in probed.offered.items()} | probed.sent) if probed else {}
+        return next((value for key, value in values.items() if key.casefold() == option.casefold()), "")
 
     def _stored(self) -> Iterator[PairResult]:
         for result in self._series.results():
@@ -235,6 +247,9 @@ class Match:
 
     def _count(self, result: PairResult) -> None:
         pair = result.pair
+        if result.cost_s and not any(override.limit for override in pair.overrides):
+            self.full_games += 2
+            self.full_cost_s += result.cost_s
         if pair.overrides == AS_CONFIGURED or pair.confirmation:
             self.tallies[pair.player, pair.opponent, pair.confirmation].add(result.points, result.fresh)
 

@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from arena.config.identity import Library
 from arena.config.load import ConfigSource, load_config
 from arena.config.settings import Settings
 from arena.config.values import Player
@@ -24,11 +23,11 @@ from arena.runner.match import Match
 from arena.runner.notices import Notices
 from arena.runner.progress import Progress
 from arena.runner.selection import select
-from arena.runner.session import Session, Venue
+from arena.runner.session import Session, Venue, recall_places
 from arena.runner.status import Status
 from arena.runner.watch.watch import Watch
 from arena.store.database import writing
-from arena.store.journal import CommandState, Journal, known_contents, remember_contents
+from arena.store.journal import CommandState, Journal, remember_contents
 
 if TYPE_CHECKING:
     from arena.report.results import Results
@@ -149,21 +148,21 @@ class _Command:
     ) -> dict[str, str]:
         """Check the players and play. Return those that were disabled, with the causes."""
         config, folder, notices = self._mode.config, self._folder, self._notices
+        recall_places(config, folder.db)
         with ExitStack() as stack:
             with self._outdating():
                 listed = config.players(may_be_absent=watch)
             players: Sequence[Player] = self._mode.field(listed, watch=watch)
             if watcher := stack.enter_context(closing(Watch(config, notices))) if watch else None:
                 players = watcher.first_players()
-            library = Library(known_contents(folder.db))
             session = Session(
-                self._mode, players, self._venue, library, notices, lambda host: folder.journal.host(*host)
+                self._mode, players, self._venue, folder.db, notices, lambda host: folder.journal.host(*host)
             )
             stack.enter_context(session).open()
             with self._outdating():
                 session.check_players()
             with interrupts.deferred():
-                remember_contents(folder.db, library.known)
+                remember_contents(folder.db, session.digests.known)
                 self._retire()
                 self._matches = [Match(session, control, folder.db, watching=watch) for control in config.controls]
                 folder.db.commit()
@@ -171,7 +170,8 @@ class _Command:
             with interrupts.deferred():
                 self._loop = Loop(session, self._matches, folder, watcher)
                 folder.db.commit()
-            notices.say(str(estimate(session, [match.games_left for match in self._matches])))
+            stored = sum(tally.games for match in self._matches for tally in match.tallies.values())
+            notices.say(str(estimate(session, [match.games_left for match in self._matches], stored)))
             with Progress(notices, on_progress, folder.path) as progress:
                 self._loop.play(progress.show, interrupts)
             return session.roster.disabled

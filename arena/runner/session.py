@@ -1,5 +1,6 @@
 """What `run` and `check` share: the book, the checks of the players, and the farm that will play."""
 
+import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -7,13 +8,14 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from arena.config.identity import Library
+from arena.config.content import DigestCache
+from arena.config.load import Config
 from arena.config.schema import MAX_SLOTS
 from arena.config.values import Player
 from arena.errors import ArenaError, InputError
 from arena.farm.dispatch import Dispatcher
 from arena.farm.local import LocalFarm
-from arena.farm.messages import Farm, Host, Probed, Unplayable
+from arena.farm.messages import Farm, Host, Probed
 from arena.language import Message
 from arena.modes.base import Mode
 from arena.openings.book import Book, load_book
@@ -21,6 +23,8 @@ from arena.runner.capacity import Machine, check_slots, measured_slot_mb, slot_s
 from arena.runner.notices import Notices
 from arena.runner.preflight import Checked, Preflight
 from arena.runner.roster import Roster
+from arena.store.journal import known_contents
+from arena.store.players import snapshot_places, stored_witnesses
 
 _SLOT_PATIENCE_S = 120
 
@@ -55,13 +59,15 @@ class Session(ExitStack):
         mode: Mode[Any],
         players: Sequence[Player],
         venue: Venue,
-        library: Library,
+        db: sqlite3.Connection,
         notices: Notices,
         admit: Callable[[Host], int | None] = lambda _: 1,
     ) -> None:
         """`admit` gives a host's id in the store, or None for one that may not play."""
         super().__init__()
-        self.mode, self.config, self.venue, self.library, self.notices = mode, mode.config, venue, library, notices
+        self.mode, self.config, self.venue, self.notices = mode, mode.config, venue, notices
+        self.digests, self._stored = DigestCache(known_contents(db)), stored_witnesses(db)
+        self.library = self.digests  # until the loop has moved to the new name
         self.roster = Roster(self.config, mode.opponents(players), notices)
         self.slots = venue.slots or MAX_SLOTS
         """The most that may be opened."""
@@ -77,6 +83,7 @@ class Session(ExitStack):
             checked_address(venue.ray)
         elif self.config.conditions.reference_nps:
             raise self.config.document.error(("farm", "reference_nps"), "it needs --ray. Give that, or remove it.")
+        self.notices.say(Message("Checking {count} players...", count=len(self._players)))
         if venue.log_folder:
             venue.log_folder.mkdir(exist_ok=True)
         farm = self.enter_context(closing(venue.farm or LocalFarm(settings)))
@@ -89,12 +96,20 @@ class Session(ExitStack):
 
     def check_players(self, *, times_search: bool = False) -> None:
         """Check every player, and fill the roster."""
-        checked = self._check(self._players, times_search)
+        self.preflight = Preflight(
+            self.config,
+            self.digests,
+            self.checker,
+            self.notices,
+            opponents=self.roster.opponents,
+            position=self.book[0],
+            stored=self._stored,
+            times_search=times_search,
+        )
+        checked = self.enter_context(closing(self.preflight)).check_all(self._players)
         if self.venue.ray:
             self._open_ray(checked)
-            failed = [player for player, outcome in checked if isinstance(outcome, Unplayable)]
-            if failed and self._on_a_cluster:
-                checked = self._check_on_nodes(checked, failed, times_search)
+            checked = self._check_on_nodes(checked) if self._on_a_cluster else checked
         self.roster.admit(checked)
         if len(self.roster.players) > 1:
             for player in self.mode.examine(self.roster.players, self.roster.probes, self.preflight):
@@ -115,7 +130,7 @@ class Session(ExitStack):
             self.slots = self._fitting(self.venue.slots, measured_slot_mb(probes.values()))
 
     def wait_for_a_slot(self) -> None:
-        """Raise what keeps a Ray farm from playing, without waiting long for a node that is large enough."""
+        """Raise what keeps a Ray farm from playing, and disable the players that its nodes cannot run."""
         deadline = self.venue.clock() + _SLOT_PATIENCE_S
         if self.venue.ray:
             self.dispatcher.farm.want(self.slots)
@@ -123,6 +138,9 @@ class Session(ExitStack):
             self.dispatcher.collect(0.2)
         if not self.dispatcher.slots:
             raise ArenaError(f"no node had room for a slot within {_SLOT_PATIENCE_S} s. Lower `threads` or `hash`.")
+        if self.venue.ray:
+            for failure in self.preflight.prove_on(self.dispatcher, list(self.roster.players.values())):
+                self.roster.disable(failure.name, failure.cause)
 
     def require_opponent(self, name: str) -> None:
         """Raise ArenaError if this player is out, and the others cannot be measured without it."""
@@ -136,18 +154,6 @@ class Session(ExitStack):
 
     def _fitting(self, asked: int | None, slot_mb: float) -> int:
         return self._machine.slots(asked, self._settings.threads, slot_mb)
-
-    def _check(self, players: Sequence[Player], times_search: bool) -> list[Checked]:
-        self.preflight = Preflight(
-            self.config,
-            self.library,
-            self.checker,
-            self.notices,
-            baseline=self.roster.opponents[0],
-            position=self.book[0],
-        )
-        self.preflight.times_search = times_search
-        return self.preflight.check_all(players)
 
     def _open_ray(self, checked: Sequence[Checked]) -> None:
         from arena.farm.ray.farm import RayFarm
@@ -163,16 +169,14 @@ class Session(ExitStack):
         self.enter_context(closing(farm)).reserve(slot_mb)
         self.dispatcher = Dispatcher(farm, self.notices, self._admit, self.venue.clock)
 
-    def _check_on_nodes(self, checked: list[Checked], failed: list[Player], times_search: bool) -> list[Checked]:
-        """Give those that cannot run here, as for want of a GPU, their check on the cluster."""
-        here = self.checker, self.preflight
-        self.checker = self.dispatcher
+    def _check_on_nodes(self, checked: list[Checked]) -> list[Checked]:
+        """Give the engines that cannot run here at all, as for want of a GPU, their check on the cluster."""
+        running = {player.engine for player, outcome in checked if isinstance(outcome, Probed)}
+        if not (failed := [player for player, _ in checked if player.engine not in running]):
+            return checked
         self.dispatcher.farm.want(min(self.slots, len(failed)))
-        passed = {c.player.name: c for c in self._check(failed, times_search) if isinstance(c.outcome, Probed)}
-        if passed:
-            here[0].farm.want(0)
-        else:
-            self.checker, self.preflight = here
+        there = self.preflight.check_on_nodes(failed, self.dispatcher)
+        passed = {each.player.name: each for each in there if isinstance(each.outcome, Probed)}
         return [passed.get(each.player.name, each) for each in checked]
 
     def _read_book(self) -> Book:
@@ -195,3 +199,12 @@ class Session(ExitStack):
                 )
             )
         return book
+
+
+def recall_places(config: Config, db: sqlite3.Connection) -> None:
+    """Let `every` take the snapshots that it took in earlier commands, whatever has been deleted since."""
+    for source in config.sources.values():
+        source.thinning.places.clear()
+    for engine, name, place in snapshot_places(db):
+        if engine in config.sources:
+            config.sources[engine].thinning.places[name] = place

@@ -64,25 +64,35 @@ class SeriesWriter:
         self._players: dict[str, int] = {}
         self._pairings: dict[tuple[int, int, bool, str, str, str], int] = {}
 
-    def enter(self, *entries: Entry) -> list[str]:
-        """Enter players, listed last. Return the names that have passed from a player with games to a new one."""
+    def enter(self, *entries: Entry, deleted: Collection[str] = ()) -> list[str]:
+        """Enter players, listed last. Return the names that have passed from a player with games to a new one.
+
+        One of the `deleted` that comes back under another name is no longer `entered` under its old one.
+        """
         for entry in entries:
             self._players.pop(entry.name, None)
-        rows = find_rows(self._db, self.id, entries, self._players.values())
+        rows = find_rows(
+            self._db, self.id, entries, {row for name, row in self._players.items() if name not in deleted}
+        )
+        found = {row for row, _ in rows.values()}
+        self._players = {name: row for name, row in self._players.items() if row not in found}
         for entry in entries:
-            name, fingerprint, family, threads, description, signature = entry
+            row, (name, fingerprint, family, threads, description, _) = rows.get(entry.name, (None, entry))
             self._players[name] = self._db.execute(
-                """INSERT INTO players VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'playing', NULL, 0) ON CONFLICT DO UPDATE
-                   SET (name, fingerprint, signature, label, family, rank, description, state, disabled) =
-                       (excluded.name, excluded.fingerprint, coalesce(excluded.signature, signature), excluded.name,
-                        excluded.family, excluded.rank, excluded.description, 'playing', NULL)
+                """INSERT INTO players
+                       (id, series, name, fingerprint, label, family, rank, threads, description, state, pool)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'playing', 0) ON CONFLICT DO UPDATE
+                   SET (name, fingerprint, label, family, rank, threads, description, state, disabled) =
+                       (excluded.name, excluded.fingerprint, excluded.name, excluded.family, excluded.rank,
+                        excluded.threads, excluded.description, 'playing', NULL)
                    RETURNING id""",
-                (
-                    *(rows.get(name), self.id, name, fingerprint, signature, name, family, len(self._players)),
-                    *(threads, json.dumps(description)),
-                ),
+                (row, self.id, name, fingerprint, name, family, len(self._players), threads, json.dumps(description)),
             ).fetchone()[0]
         return [entry.name for entry in entries if self._take_name(entry.name) and entry.name not in rows]
+
+    @property
+    def entered(self) -> Collection[str]:
+        return self._players.keys()
 
     def _take_name(self, name: str) -> bool:
         """Relabel the other players of this name and time control. Return whether one of them has games."""

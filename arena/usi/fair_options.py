@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from arena.config.time_control import NODES_PER_MS, Limit
-from arena.config.values import HASH_OPTIONS, SNAPSHOT_OPTIONS, THREAD_OPTIONS, Player
+from arena.config.values import HASH_OPTIONS, THREAD_OPTIONS, Player
 from arena.shogi.declaration import DeclarationRule
 from arena.usi.errors import SetupError
 from arena.usi.known_engines import KnownEngine
@@ -83,11 +83,6 @@ class Settings:
             yield f"its {option.name} cannot be {self._player.hash_mb}, so it is {self._fair[option.name]}"
         if (option := self.find("EnteringKingRule")) and option.choices and _KING_RULES[rule] not in option.choices:
             yield f"it does not offer the {rule} declaration rule, by which it will be judged"
-
-    def default_paths(self) -> tuple[str, ...]:
-        """Return the evaluation files that it reads although nobody named them."""
-        unset = (option for name in SNAPSHOT_OPTIONS if (option := self.find(name)) and option.name not in self._own)
-        return tuple(option.default for option in unset if option.default.strip("./\\"))
 
     def _find_any_spelling(self, *names: str) -> Option | None:
         return next((option for name in names if (option := self._by_plain_name.get(_plain(name)))), None)
