@@ -16,14 +16,15 @@ import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
-from unittest.mock import patch
 
 import psutil
 
 import arena
-from arena.farm.messages import Answered, Event, Farm, Host, Joined, Play, Played, Probed, Task
+from arena.farm.messages import Answered, Event, Farm, Host, Joined, Play, Played, Task
+from arena.farm.probe_messages import Probed
+from arena.farm.ray.farm import RayFarm
+from arena.config.values import SlotSettings
 from arena.records import SEARCH_LAYOUT, Effort, Game, Reason, Side
-from arena.runner import session
 
 PLAYERS = 10
 PLIES = 120
@@ -52,7 +53,7 @@ class SimulatedFarm:
 
     def submit(self, slot: int, task: Task) -> None:
         number, seconds = next(self._numbers), 0.0
-        reply: Played | Probed = Probed("simulated", {}, None, (), (), 0, 1)
+        reply: Played | Probed = Probed("simulated", {})
         if isinstance(task, Play):
             seconds = 2 * self._game_s * self._random.uniform(0.5, 1.5)
             names = task.player.name, task.opponent.name
@@ -71,6 +72,7 @@ class SimulatedFarm:
         return events
 
     def want(self, slots: int) -> None: ...
+    def reserve(self, memory_mb: float) -> None: ...
     def dismiss(self, host: str) -> None: ...
     def close(self) -> None: ...
 
@@ -86,7 +88,7 @@ class Meter:
 
     def __init__(self, farm: Farm, slots: int, pairs: int) -> None:
         self._farm, self._slots, self._unissued = farm, slots, pairs
-        self.want, self.dismiss = farm.want, farm.dismiss
+        self.want, self.reserve, self.dismiss = farm.want, farm.reserve, farm.dismiss
         self._early: list[Event] = []
         self._busy_s: defaultdict[int, float] = defaultdict(float)
         self._measured_until: dict[int, float] = {}
@@ -118,13 +120,13 @@ class Meter:
     def close(self) -> None:
         """Sum up. A slot's time runs from the first pair issued to the last one issued, or to its own last answer."""
         if self._start and self._pairs:
-            wall_s, loop_s, bridge_s = (now - then for now, then in zip(clocks(), self._start, strict=True))
+            wall_s, loop_s, driver_s = (now - then for now, then in zip(clocks(), self._start, strict=True))
             ends = (max(self._drain_at, self._measured_until.get(slot, 0)) for slot in range(self._slots))
             busy = sum(self._busy_s.values()) / sum(end - self._start[0] for end in ends)
             self.summary = (
                 f"{2 * self._pairs:,} games in {wall_s:.1f} s, {2 * self._pairs / wall_s:,.0f} a second; "
                 f"slots {busy:.2%} busy; CPU a pair: loop {1e3 * loop_s / self._pairs:.3f} ms, "
-                f"Ray's driver {1e3 * bridge_s / self._pairs:.3f} ms"
+                f"Ray's driver {1e3 * driver_s / self._pairs:.3f} ms"
             )
         self._farm.close()
 
@@ -137,22 +139,16 @@ def clocks() -> tuple[float, float, float]:
 
 def measure(slots: int, game_s: float, games: int, *, on_ray: bool) -> str:
     games_each = 2 * (games // (2 * PLAYERS))
-    open_farm, meters = session._open_farm, []
-
-    def open_metered(*arguments: object) -> Meter:
-        farm = open_farm(*arguments) if on_ray else SimulatedFarm(slots, game_s)
-        meters.append(Meter(farm, slots, PLAYERS * games_each // 2))
-        return meters[0]
-
-    with tempfile.TemporaryDirectory() as name, patch.object(session, "_open_farm", open_metered):
+    farm = RayFarm("local", SlotSettings(), local_slots=slots) if on_ray else SimulatedFarm(slots, game_s)
+    meter = Meter(farm, slots, PLAYERS * games_each // 2)
+    with tempfile.TemporaryDirectory() as name:
         engine, config = Path(name, "engine"), Path(name, "engines.toml")
         engine.write_text(ENGINE, encoding="utf-8")
         engine.chmod(0o755)
-        tables = (f'[engines.e{number}]\ncommand = ["./engine", "{game_s:.1f}"]\n' for number in range(PLAYERS + 1))
+        tables = (f'[engines.e{n}]\ncommand = ["./engine", "{game_s:.1f}", "{n}"]\n' for n in range(PLAYERS + 1))
         config.write_text('[match]\ntime = "n1"\nhash = 1\n' + "".join(tables), encoding="utf-8")
-        ray = "local" if on_ray else "simulated"
-        arena.run(config, out=Path(name, "out"), games=games_each, slots=slots, ray=ray, quiet=True)
-    return meters[0].summary
+        arena.run(config, out=Path(name, "out"), games=games_each, slots=slots, farm=meter, quiet=True)
+    return meter.summary
 
 
 def main() -> None:

@@ -19,13 +19,13 @@ def write_launcher(path):
     return path
 
 
-def write_gauntlet(project, games, *, think_s=0, time="n1000", tables=None, **table):
+def write_gauntlet(project, games, *, think_s=0, time="n1000", tables=None, snapshots=None, **table):
     engine = project.folder / "engine"
     engine.mkdir(exist_ok=True)
     shutil.copy(Path(__file__).with_name("engine.py"), engine / "pawns.py")
     write_launcher(engine / "launch")
     base = {"command": ["engine/launch", str(think_s)], "reads": ["engine/pawns.py"]} | table
-    new = {"extends": "base", "snapshots": project.snapshots({"1": 50, "2": 100})}
+    new = {"extends": "base", "snapshots": project.snapshots(snapshots or {"1": 50, "2": 100})}
     book = project.book(*(f"startpos moves {b}g{b}f {w}c{w}d" for b in range(1, 10) for w in range(1, 10)))
     project.write({"base": base, "new": new}, tables, games=games, time=time, openings=book)
 

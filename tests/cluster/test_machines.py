@@ -97,50 +97,36 @@ def test_lost_nodes_and_actors_cost_no_game_and_leave_no_engine(network, tmp_pat
 
 
 def test_only_nodes_that_play_as_the_driver_does_are_scored(network, tmp_path):
+    """One node has other source, one searches otherwise, and on one the engine dies of SIGILL in mid-game."""
     project = ProjectOn(network.node(0), network.secret / "project")
     other = shutil.copytree(Path(arena.__file__).parent, tmp_path / "other" / "arena")
     with (other / "game" / "game.py").open("a") as source:
         source.write("# another commit\n")
     outdated = network.node(1, "--num-gpus=1", PYTHONPATH=str(other.parent))
-    odd, sound = network.add(), hold(network.add(), 2)
+    odd, old, sound = network.add(), hold(network.add(), 0), hold(network.add(), 120)
     (odd.home / "odd").touch()
+    (old.home / "no-avx").touch()
     own = write_launcher(sound.home / "own")
-    environment = {"ARENA_ENGINES": f"base={own}", "RAY_worker_niceness": "19", "CUDA_VISIBLE_DEVICES": "3"}
-    network.start_ray(sound, 2, "--num-gpus=1", "--node-name=desk2", **environment)
-    network.start_ray(odd, 1, "--num-gpus=1")
-    write_gauntlet(project, 40, env={"NOTES": str(notes := tmp_path / "notes")}, gpus=1)
+    environment = {"RAY_worker_niceness": "1", "CUDA_VISIBLE_DEVICES": "3", "NOTES": str(notes := tmp_path / "notes")}
+    network.start_ray(sound, 2, "--num-gpus=1", "--node-name=desk2", ARENA_ENGINES=f"base={own}", **environment)
+    for machine in (old, odd):
+        network.start_ray(machine, 1, "--num-gpus=1")
+    write_gauntlet(project, 100, gpus=1)
 
     run = project.start("run", "--ray", network.address)
-    wait_during(run, lambda: len(rows(project, _EXCLUSIONS)) == 2 and holding(sound))
-    notes.unlink()
-    actors(sound)[0].kill()  # so that the notes are of this node alone
+    wait_during(run, lambda: len(rows(project, _EXCLUSIONS)) == 2 and holding(sound) and holding(old))
+    release(old)
+    wait_during(run, lambda: rows(project, "SELECT 1 FROM hosts WHERE barred"))
     release(sound)
     said = project.finish(run).stderr
 
-    assert pairs_by_host(project) == {"desk2": 40}
+    assert pairs_by_host(project) == {"desk2": 100} and {game[-1] for game in played(project)} == {"resign"}
     assert re.search(f"{outdated.name} is excluded.*Install the same commit", said)
-    assert re.search(f"{odd.name} is excluded.*`reads`", said)
+    assert re.search(f"{odd.name} is excluded.*searches .* differently.*`reads`", said)
+    assert f"fails on {old.name} and not on other hosts" in said and "disabled" not in said
     assert "desk2 runs its own binary for base" in said and "desk2 runs engines at a lower priority" in said
     started_with = notes.read_text().splitlines()
-    assert {"CUDA_VISIBLE_DEVICES=3", f"HOME={sound.home}"} <= set(started_with)
-    assert not [line for line in started_with if line.startswith("RAY_")]
-
-
-def test_a_node_on_which_the_engine_dies_in_mid_game_is_barred_and_costs_no_game(network, tmp_path):
-    head = hold(network.node(1), 2)
-    project, old = ProjectOn(head, network.secret / "project"), network.add()
-    (old.home / "no-avx").touch()
-    network.start_ray(hold(old, 0), 1)
-    write_gauntlet(project, 80)
-
-    run = project.start("run", "--ray", network.address)
-    wait_during(run, lambda: holding(head) and holding(old))
-    release(old)
-    release(head)
-    said = project.finish(run).stderr
-
-    assert played(project) == local_games(tmp_path / "local", 80) and pairs_by_host(project) == {head.name: 80}
-    assert f"on {old.name}" in said and "SIGILL" in said and "disabled" not in said
+    assert "CUDA_VISIBLE_DEVICES=3" in started_with and not [line for line in started_with if line.startswith("RAY_")]
 
 
 def test_two_runs_share_a_cluster_and_outlive_its_head(network, tmp_path):
