@@ -20,10 +20,10 @@ from pathlib import Path
 import psutil
 
 import arena
+from arena.config.values import SlotSettings
 from arena.farm.messages import Answered, Event, Farm, Host, Joined, Play, Played, Task
 from arena.farm.probe_messages import Probed
 from arena.farm.ray.farm import RayFarm
-from arena.config.values import SlotSettings
 from arena.records import SEARCH_LAYOUT, Effort, Game, Reason, Side
 
 PLAYERS = 10

@@ -12,7 +12,8 @@ import pytest
 from arena.config.time_control import parse_limit
 from arena.config.values import Conditions, Player, SlotSettings
 from arena.errors import ArenaError, InputError
-from arena.farm.messages import Answered, Joined, Lost, Notice, Play, Probe, Probed, Unplayable, UnplayableError
+from arena.farm.messages import Answered, Joined, Lost, Notice, Play, Unplayable, UnplayableError
+from arena.farm.probe_messages import Probe, Probed
 from arena.farm.ray import actor_pool
 from arena.farm.ray.actor_pool import ActorPool
 from arena.farm.ray.messages import Demand, DriverSetup, Submit, key_of, players_of
@@ -127,7 +128,7 @@ class Simulation:
             if cause := self.failures.get((actor.node, first.name)):
                 raise UnplayableError(Unplayable(first.name, "start", cause))
         if method == "run":
-            reply = Probed("", {}, None, (), (), 0, 0, nps=self.nps.get(actor.node, 0))
+            reply = Probed("", {}, nps=self.nps.get(actor.node, 0))
             return reply if isinstance(first, Probe) else "games", list(map(key_of, players_of(first))), []
         return True
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.config.content import file_digest, read_content
+from arena.config.content import DigestCache, file_digest
 from arena.config.time_control import parse_limit
 from arena.config.values import Player, SlotSettings
 from arena.farm.messages import UnplayableError
@@ -49,7 +49,7 @@ class Farm:
         snapshot = self.folder / "evalsave" / name
         net = write(snapshot / "nn.bin", random.Random(name).randbytes(100 * KB) if data is None else data)
         known = {"command": (str(self.program),), "snapshot": str(snapshot), "folder": str(self.folder)} | fields
-        contents = tuple(map(read_content, (Path(known["command"][0]), net, *files)))
+        contents = tuple(map(DigestCache({}).content, (Path(known["command"][0]), net, *files)))
         return Player(name, limit=parse_limit("n1"), engine="new", contents=contents, fingerprint=name, **known)
 
     def slot(self, limit_kb=10**6, at_home=False):

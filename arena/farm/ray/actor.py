@@ -13,10 +13,12 @@ from time import monotonic, sleep
 import psutil
 
 from arena.config.values import Conditions, Player
-from arena.farm.messages import Play, Played, Probe, Reply, Task, Unplayable, UnplayableError
+from arena.farm.messages import Play, Played, Reply, Task, Unplayable, UnplayableError
+from arena.farm.probe_messages import Probe, Probed
 from arena.farm.ray.messages import LEASE_S, ActorSetup, PlayerKey, players_of
 from arena.farm.ray.node_files import NodeFiles
 from arena.farm.slot import Slot
+from arena.identity.signature import difference
 
 # Once its input ends, which only the actor's death causes, it ends the actor's process group.
 _GUARD = "trap '' TERM; read _; kill -TERM 0; sleep 1; kill -KILL 0"
@@ -48,9 +50,17 @@ class SlotActor:
 
     def prove(self, player: Player, conditions: Conditions) -> None:
         """Raise UnplayableError unless an installed player gives the driver's signature here."""
-        reply = self._handle(Probe(self._files.relocated(player), conditions, "startpos", sample_ms=10))
-        if isinstance(reply, Unplayable):
-            raise UnplayableError(reply)
+        as_checked = player if player.swept else replace(player, varied={})
+        reply = self._handle(Probe(self._files.relocated(as_checked), conditions, kind="signature"))
+        own = self._files.own_program(player)  # a build for another CPU has another name, but must search alike
+        if isinstance(reply, Probed):
+            if not (cause := difference(player.signature, reply.signature, with_id=not own)):
+                return
+            reply = Unplayable(player.name, "load", f"it is not the player that was checked, since {cause}")
+        assert isinstance(reply, Unplayable)
+        fix = f"Check {own}, or name in `reads`" if own else "Name in `reads`"
+        advice = f"{reply.cause.rstrip('.')}. {fix} any file that it needs and that the node did not get"
+        raise UnplayableError(reply if reply.stage == "changed" else reply._replace(cause=advice))
 
     def run(self, task: Task, time_scale: float) -> tuple[Reply, list[PlayerKey], list[str]]:
         """Do a task of installed players. Return its reply, the players still installed, and remarks for the user."""

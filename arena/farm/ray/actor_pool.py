@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from arena.config.time_control import parse_limit
 from arena.errors import ArenaError, InputError
-from arena.farm.messages import Answered, Host, Joined, Lost, Probe, Probed, Reply, Task, Unplayable, UnplayableError
+from arena.farm.messages import Answered, Host, Joined, Lost, Reply, Task, Unplayable, UnplayableError
+from arena.farm.probe_messages import Probe, Probed
 from arena.farm.ray.file_server import FileServer
 from arena.farm.ray.messages import (
     LOCAL,
@@ -41,7 +42,6 @@ _MOST_AT_ONCE = 100
 _MOST_FAILED_STARTS = 100
 _RETRIES_AT_ONCE = 32
 _RETRY_START_S = 90
-_SPEED_SAMPLE_MS = 250
 _KEPT_SHARE = 0.7
 """Ray offers 70% of a node's free memory. This much of that is half, which is what local slots keep engines in."""
 _SET_ASIDE = "its games were set aside. `arena hosts --restore` undoes that."
@@ -247,8 +247,9 @@ class ActorPool:
         async with state.measuring:
             if not state.time_scale:
                 # Searches of a fixed time, since a short one under a node limit would measure mostly its overhead.
-                timed = baseline if baseline.limit.timed else replace(baseline, limit=parse_limit("b1000"))
-                reply = await self._answer(actor, Probe(timed, conditions, "startpos", sample_ms=_SPEED_SAMPLE_MS))
+                limit = baseline.limit if baseline.limit.timed else parse_limit("b1000")
+                probe = Probe(replace(baseline, limit=limit, threads=1), conditions, kind="speed")
+                reply = await self._answer(actor, probe)
                 if not isinstance(reply, Probed):
                     return 1  # the baseline runs nowhere, as the run is about to find
                 if not reply.nps:
@@ -265,7 +266,8 @@ class ActorPool:
         if isinstance(reply, Unplayable) and reply.stage != "changed":
             player = next(player for player in players_of(task) if player.name == reply.name)
             self._states[actor.node].failures[key_of(player)] = reply.cause
-            await self._retry_elsewhere(task if isinstance(task, Probe) else Probe(player, task.conditions, "startpos"))
+            retry = task if isinstance(task, Probe) else Probe(player, task.conditions, kind="signature")
+            await self._retry_elsewhere(retry)
             await asyncio.sleep(0)  # an exclusion has cancelled this coroutine, which ends here
         return reply
 
@@ -276,7 +278,7 @@ class ActorPool:
                 if (key := key_of(player)) not in actor.installed:
                     await self._files.send(player, actor.call, state.fetching, [other.name for other in players])
                 async with state.proving[key]:
-                    if key not in state.proved:
+                    if player.signature and key not in state.proved:
                         await actor.call("prove", player, task.conditions)
                         state.proved.add(key)
         except UnplayableError as error:

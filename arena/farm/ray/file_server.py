@@ -11,10 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from arena.config.content import file_digest, files_of, stamp_of
-from arena.config.values import BUNDLED_ENGINE, Player
+from arena.config.content import file_digest
+from arena.config.values import Player
 from arena.farm.messages import Unplayable, UnplayableError
 from arena.farm.ray.messages import File, Manifest, Piece, PlayerKey, key_of
+from arena.identity.observe import is_system
 
 CHUNK_BYTES = 4 * 2**20
 
@@ -26,7 +27,6 @@ class FileServer:
         self._folder = folder
         self._listing = asyncio.Lock()
         self._manifests: dict[PlayerKey, Manifest] = {}
-        self._digests: dict[tuple[Path, str], str] = {}
         self._copies: dict[str, str] = {}
         """Where each file in `writes` is kept as it was at first, since engines here may be changing it."""
 
@@ -72,21 +72,16 @@ class FileServer:
     def _manifest(self, player: Player) -> Manifest:
         layout, program = _Layout(), Path(player.command[0])
         is_python = program.parent == Path(sys.executable).parent and program.name.startswith("python")
-        # A node has its own copy of the Python that runs arena, and of that Python's packages.
-        nodes_own = (sys.prefix, sys.base_prefix) if is_python or str(program) == BUNDLED_ENGINE else ()
-        contents = [c for c in player.contents if not any(map(Path(c.path).is_relative_to, nodes_own))]
-        files = {}
-        for content in contents:
-            for path in files_of(Path(content.path)):
-                real = layout.follow(path)
-                files[real] = _describe(real, content.digest if str(path) == content.path else self._digest(real))
+        digests = {layout.follow(Path(content.path)): content.digest for content in player.contents}
+        files = {path: _describe(path, digest) for path, digest in digests.items()}
         for path in map(layout.follow, filter(Path.is_file, map(Path, player.writes))):
             files[path] = _describe(self._copy(path))._replace(path=str(path), private=True)
         # Checked after the reading, so that the digests are those of the player that was checked.
         _refuse_if_changed(player)
         places = [*player.writes, *filter(None, [player.folder, player.cwd, player.snapshot])]
-        roots = [*places, *(content.path for content in contents)]
-        above = {folder for root in roots for folder in Path(root).parents[:-1] if not in_system_folder(folder)}
+        roots = [*places, *(content.path for content in player.contents)]
+        above = {folder for root in roots for folder in Path(root).parents[:-1]}
+        above = {folder for folder in above if not is_system(folder / "any", player.folder)}
         for path in [*map(Path, places), *_named_paths(player)]:  # an output needs its folder
             folder = path if os.path.isdir(path) else path.parent
             if os.path.isdir(folder) and (folder in above or any(map(path.is_relative_to, places))):
@@ -100,14 +95,9 @@ class FileServer:
             roots=tuple(roots),
             above=tuple(map(str, above)),
             program=os.path.realpath(program) if program.is_absolute() else "",
-            is_installed=in_system_folder(program),
+            is_installed=program.is_absolute() and is_system(program, player.folder),
             is_python=is_python,
         )
-
-    def _digest(self, path: Path) -> str:
-        if (key := (path, stamp_of(path))) not in self._digests:
-            self._digests[key] = file_digest(path)
-        return self._digests[key]
 
     def _copy(self, path: Path) -> Path:
         if str(path) not in self._copies:
@@ -142,10 +132,6 @@ class _Layout:
                 for link in [Path(entry) for entry in entries if entry.is_symlink()]:
                     if link.exists() and ((target := link.resolve()) in files or target in folders):
                         self.follow(link)
-
-
-def in_system_folder(path: Path) -> bool:
-    return path.is_relative_to("/usr") or path.is_relative_to("/bin")
 
 
 def _describe(path: Path, digest: str = "") -> File:
