@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from arena.cli.parameters import Language
 from arena.errors import InputError, listed
-from arena.language import using
 
 Format = StrEnum("Format", ["text", "line", "json", "csv", "markdown", "html", "png", "svg"])
 Side = StrEnum("Side", ["player", "baseline"])
@@ -33,9 +33,7 @@ def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a file; .png or .svg for the plot.")
     ] = None,
-    lang: Annotated[
-        str | None, typer.Option(metavar="en|ja", help="The language. Default: that of your locale.")
-    ] = None,
+    lang: Language = None,
 ) -> None:
     """Report a run, finished or not."""
     file = None if output == Path("-") else output
@@ -43,12 +41,11 @@ def command(
     from arena.report.results import load, save
 
     results = load(*folders or [], side=side)
-    with using(lang):
-        report: str | bytes
-        if compare:
-            report = results.render_comparison(*compare, chosen)
-        else:
-            report = results.render_plot(chosen) if chosen in _PLOTS else results.render(chosen)
+    report: str | bytes
+    if compare:
+        report = results.render_comparison(*compare, chosen)
+    else:
+        report = results.render_plot(chosen) if chosen in _PLOTS else results.render(chosen)
     if file:
         save(report, file)
     else:

@@ -217,7 +217,8 @@ def _ranking(axes: Axes, panel: RankingPanel, width_in: float) -> tuple[float, f
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.hlines(rows, low.clip(left, right), high.clip(left, right), COLOURS[0], linewidth=5, alpha=0.25)
     for marker, chosen in (("o", np.isfinite(y)), (">", y == np.inf), ("<", y == -np.inf)):
-        axes.plot(y[chosen].clip(left, right), rows[chosen], marker, color=COLOURS[0], clip_on=False)
+        if chosen.any():
+            axes.plot(y[chosen].clip(left, right), rows[chosen], marker, color=COLOURS[0], clip_on=False)
     axes.set_yticks(rows, names)
     axes.xaxis.set_major_locator(MaxNLocator(int((width_in - left_in) / 0.6), steps=[1, 2, 5, 10]))
     axes.set(xlim=(left, right), ylim=(heights.sum(), 0))

@@ -193,14 +193,14 @@ class Run:
 
     @cached_property
     def games(self) -> pd.DataFrame:
-        return self._named(self.counted)
+        return self._named(self.counted, self.stored.pairings[~self.stored.pairings["side"]])
 
     @cached_property
     def side_games(self) -> pd.DataFrame:
-        return self._named(self.steering)
+        return self._named(self.steering, self.stored.pairings[self.stored.pairings["side"]])
 
-    def _named(self, games: pd.DataFrame) -> pd.DataFrame:
-        players, pairings = self.stored.players, self.stored.pairings
+    def _named(self, games: pd.DataFrame, pairings: pd.DataFrame) -> pd.DataFrame:
+        players = self.stored.players
         asked = pairings["player"].map(players["series"]).map(self.stored.series["time"])
         limits = zip(asked, pairings["player_limit"], pairings["opponent_limit"], strict=True)
         times = pd.Series([odds(first or time, second or time) for time, first, second in limits], pairings.index)

@@ -1,15 +1,23 @@
 """Runs written through the real store, and a headless browser."""
 
 import os
+import random
 import shutil
-import subprocess
-import sys
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
+from subprocess import CompletedProcess
 
 import pytest
+from typer.testing import CliRunner
 
+from arena.cli.main import app
+from arena.errors import ArenaError
+from arena.language import set_language
 from arena.records import NO_SCORE, SEARCH_LAYOUT, Effort, Game, Override, Pair, PlayerState, Reason, Side
+from arena.schedule.peak import PeakSearch
+from arena.schedule.protocol import Entrant
+from arena.schedule.sprt import Sprt
 from arena.store.database import writing
 from arena.store.journal import Journal
 from arena.store.series import Entry, SeriesWriter
@@ -28,13 +36,16 @@ class Match:
         self.journal.retire_series()
 
     def enter(self, *players, time="b100", mode="gauntlet", pool=0, **conditions):
-        """Open a series. The first player is the baseline, or the first few the pool. `net/3` is a snapshot of `net`."""
+        """Open a series. The first is the baseline, or the first few the pool. `net/3` is a snapshot of `net`."""
         self.series = SeriesWriter(self.db, time=time, mode=mode, conditions=conditions, searches=mode == "peak")
         entries = [p if isinstance(p, Entry) else Entry(p, p, family=p.rpartition("/")[0]) for p in players]
         self.series.enter(*entries)
         self.series.keep_only({})
         self.baseline = entries[0].name
         self.series.set_baseline(self.baseline, *(entry.name for entry in entries[:pool]))
+
+    def delete(self, player):
+        self.series.set_state(player, PlayerState.DELETED)
 
     def disable(self, player, cause):
         self.series.set_state(player, PlayerState.DISABLED, cause)
@@ -54,6 +65,32 @@ class Match:
             results.append(self.series.add_pair(pair, games, self.journal.host(host)))
         return results
 
+    def follow(self, schedule, elo, most=10_000):
+        """Play what a real schedule asks for. `elo` gives the strength of a player with its override."""
+        rng = random.Random(1)
+        for _ in range(most):
+            if not (pair := schedule.next_pair()):
+                break
+            own, other = map(elo, pair[:2], pair.overrides)
+            chance = 1 / (1 + 10 ** ((other - own) / 400))
+            letters = "".join(rng.choices("WL", [chance, 1 - chance], k=2))
+            played = {"confirmation": pair.confirmation, "overrides": pair.overrides}
+            [result] = self.play(pair.player, letters, pair.opponent, **played)
+            schedule.record(result._replace(pair=pair))
+        self.series.set_verdict(verdict := schedule.verdict())
+        return verdict
+
+    def search(self, elo, most=10_000, **settings):
+        entrants = [Entrant(name, name.rpartition("/")[0]) for name in elo]
+        schedule = PeakSearch(entrants, self.baseline, games=100, book_size=5000, **settings)
+        return self.follow(schedule, lambda name, _: elo[name], most)
+
+    def sprt(self, lead, most=10_000):
+        hypotheses = {"elo0": 0, "elo1": 20, "alpha": 0.05, "beta": 0.05, "model": "normalized"}
+        schedule = Sprt([Entrant("base"), Entrant("new")], "base", games=None, book_size=5000, **hypotheses)
+        verdict = self.follow(schedule, lambda name, _: lead * (name == "new"), most)
+        self.series.set_tests("new", "base", [verdict])
+
 
 def _game(player, opponent, side, letter, position, reason=Reason.RESIGN, effort=EFFORT, **rest):
     order = slice(None, None, -1 if side else 1)
@@ -67,28 +104,35 @@ def folder(tmp_path):
     return tmp_path / "run"
 
 
+@contextmanager
+def command(*players, into, state="done", config="", config_folder="", **series):
+    with writing(into) as db:
+        made = Match(db, config, config_folder)
+        if players:
+            made.enter(*players, **series)
+        yield made
+        made.journal.end(state)
+        db.commit()
+
+
 @pytest.fixture
 def match(folder):
     """`with match("base", "new") as m: m.play("new", "WW WL")` writes or extends the run in `folder`."""
-
-    @contextmanager
-    def command(*players, into=folder, state="done", config="", config_folder="", **series):
-        with writing(into) as db:
-            made = Match(db, config, config_folder)
-            if players:
-                made.enter(*players, **series)
-            yield made
-            made.journal.end(state)
-            db.commit()
-
-    return command
+    return partial(command, into=folder)
 
 
 @pytest.fixture
-def arena(tmp_path):
+def arena(tmp_path, monkeypatch):
+    """Gives a command in this process, since a new one would spend a second on imports."""
+    monkeypatch.chdir(tmp_path)
+
     def run(*arguments):
-        command = [sys.executable, "-m", "arena", *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+        result = CliRunner().invoke(app, list(map(str, arguments)))
+        set_language(None)
+        if isinstance(error := result.exception, ArenaError):
+            return CompletedProcess(arguments, error.exit_status, result.stdout, str(error))
+        assert result.exit_code in (0, 2), result.exception
+        return CompletedProcess(arguments, result.exit_code, result.stdout, result.stderr)
 
     return run
 

@@ -8,9 +8,7 @@ from contextlib import closing, redirect_stdout
 
 import pytest
 
-from arena import ArenaError, InputError, export, load
-from arena.store.database import writing
-from arena.store.journal import Journal
+from arena import InputError, export, load
 from arena.store.series import Entry
 
 
@@ -77,7 +75,7 @@ def test_an_export_gives_the_time_that_was_played(match, folder, arena):
     assert {json.loads(line)["time"] for line in arena("export", folder).stdout.splitlines()} == {"b50.b200"}
 
 
-def test_a_report_says_why_a_run_failed(folder):
-    with writing(folder) as db, pytest.raises(ArenaError), Journal(db, "", {}).until_the_end():
-        raise ArenaError("the baseline cannot play")
+def test_a_report_says_why_a_run_failed(match, folder):
+    with match(state="failed") as m:
+        m.journal.notice("error", "the baseline cannot play")
     assert "It stopped with: the baseline cannot play" in load(folder).render()

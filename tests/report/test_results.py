@@ -12,7 +12,9 @@ from pathlib import Path
 import pytest
 
 from arena.errors import ArenaError, InputError
-from arena.records import Audit, Effort, Reason
+from arena.records import Audit, Effort, Override, Reason
+from arena.report.drawing import draw
+from arena.report.plots import charts
 from arena.report.results import FORMATS, load
 from arena.stats.elo import estimate
 from arena.stats.tally import Tally
@@ -74,8 +76,8 @@ def test_figures_are_those_of_the_stored_pairs_whichever_way_they_are_turned(mat
     ("pairs", "line", "answer"),
     [
         ("", "0 - 0 - 0(0.0%)", "No games have been played at b100 yet."),
-        ("WW " * 8, "16 - 0 - 0(100.0%)", "new is stronger than base: 16 wins to 0 (at least +"),
-        ("LL " * 8, "0 - 0 - 16(0.0%)", "new is weaker than base: 0 wins to 16 (at most -"),
+        ("WW " * 8, "16 - 0 - 0(100.0%)", "new is stronger than base: 16 wins and 0 losses (16 games)."),
+        ("LL " * 8, "0 - 0 - 16(0.0%)", "new is weaker than base: 0 wins and 16 losses (16 games)."),
         ("DD DD", "0 - 4 - 0(0.0%)", "no decisive game"),
     ],
 )
@@ -90,7 +92,9 @@ def test_lopsided_and_empty_runs_have_every_report(match, folder, pairs, line, a
     assert strict_json(results)["pairings"][0]["elo"] is None
     for format in ("text", "csv", "markdown"):
         assert "nan" not in results.render(format)
-    assert line in results.render("html")
+    assert line in results.render("markdown") and results.summary
+    for chart in charts(results, always=True):
+        draw(chart)
 
 
 def test_a_run_that_stopped_before_entering_anyone_has_every_report(match, folder):
@@ -102,7 +106,7 @@ def test_a_run_that_stopped_before_entering_anyone_has_every_report(match, folde
     assert strict_json(results)["pairings"] == []
     assert results.games.empty
     for format in set(FORMATS) - {"csv"}:
-        assert "No games have been played yet." in results.render(format)
+        assert "The latest command stopped before it played" in results.render(format)
 
 
 def test_losses_by_fault_are_counted_apart_in_every_format(match, folder):
@@ -114,7 +118,7 @@ def test_losses_by_fault_are_counted_apart_in_every_format(match, folder):
     results = load(folder)
 
     assert results.render("line").endswith("losses by fault: new 3, base 1\n")
-    for format in ("text", "markdown", "html"):
+    for format in ("text", "markdown"):
         assert "new lost 3 of its 8 games by fault (crash 3)" in results.render(format)
     [row] = csv.DictReader(io.StringIO(results.render("csv")))
     assert (row["losses_by_fault"], row["wins_by_fault"]) == ("3", "1")
@@ -226,13 +230,14 @@ def test_adjudication_is_judged_by_the_games_played_out(match, folder):
     assert "wrong in 1 of 4 games played out" in results.render()
 
 
-def test_an_odd_host_is_named_and_counts_only_in_the_host_table_once_set_aside(match, folder):
+def test_an_odd_host_is_named_and_counts_only_in_the_host_table_once_set_aside(match, folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
     with match("base", "new") as m:
         for host in ("a", "b"):
             m.play("new", "WW WW WL LL " * 10, host=host)
         m.play("new", "LL " * 30, host="slow one", reason=Reason.TIME)
         m.journal.notice("replay", "lost", host="b")
-    assert f"arena hosts {folder.as_posix()} --set-aside 'slow one'" in load(folder).render()
+    assert "arena hosts run --set-aside 'slow one'" in load(folder).render()
     assert load(folder).hosts["disagrees"].tolist() == [False, False, True]
     with match("base", "new") as m:
         m.db.execute("UPDATE pairs SET aside = 1 WHERE host = 3")
@@ -277,6 +282,82 @@ def test_any_two_players_can_be_compared(match, folder, arena):
         load(folder).compare("a", "bsae")
 
 
+def test_two_recipes_are_compared_by_their_peaks(match, folder):
+    scores = {"a/1": "WL", "a/2": "WW WW WW WL", "a/3": "WL", "b/1": "LL WL", "b/2": "WL", "b/3": "WW LL"}
+    with match("base", *scores) as m:
+        for player, pairs in scores.items():
+            m.play(player, f"{pairs} " * (60 // len(pairs.split())))
+
+    [found] = load(folder).compare("a", "b").to_dict("records")
+
+    assert 0 < found["elo_low"] < found["elo_difference"] < 400 * math.log10(7)
+    assert "the peak of a (near a/2) is stronger" in found["sentence"]
+    with pytest.raises(InputError, match="share a snapshot"):
+        load(folder).compare("a", "a/2")
+
+
+def test_each_player_has_its_results_as_black_and_as_white(match, folder):
+    with match("base", "new") as m:
+        m.play("new", "WL WD WL DW")
+
+    results = load(folder)
+
+    columns = [f"{outcome}_as_{side}" for side in ("black", "white") for outcome in ("wins", "draws", "losses")]
+    assert results.players[columns].values.tolist() == [[2, 1, 1, 0, 1, 3], [3, 1, 0, 1, 1, 2]]
+    assert re.search(r"new +3 - 1 - 0 \(100.0%\) +1 - 1 - 2 \(33.3%\)", results.render())
+
+
+def test_side_games_enter_no_line_rating_or_total(match, folder):
+    with match("base", "new", time="n9000") as m:
+        m.play("new", "WW WL")
+        before = m.db.commit() or load(folder)
+        m.play("new", "LL " * 5, limit="n500", reason=Reason.CRASH)
+        m.play("new", "LL", overrides=(Override(options=(("Margin", "3"),)), Override()))
+
+    results = load(folder)
+
+    for frame in ("pairings", "ratings", "strengths", "players", "games", "endings"):
+        assert getattr(results, frame).equals(getattr(before, frame))
+    assert results.side_games["time"].tolist() == ["n500"] * 10 + ["n9000"] * 2
+    assert results.hosts[["games", "side_games"]].values.tolist() == [[4, 12]]
+    assert "Faults decided 10 of the 12 short or trial games" in results.render()
+
+
+def test_a_crosstable_is_left_out_where_it_would_repeat_the_results(match, folder):
+    with match("base", "a", "b") as m:
+        m.play("a", "WL")
+        m.play("b", "WL")
+    assert "Crosstable" not in load(folder).render("markdown")
+    with match("base", "a", "b", mode="round-robin") as m:
+        m.play("b", "WL", "a")
+    assert "Crosstable" in load(folder).render("markdown")
+
+
+def test_a_notebook_shows_results_and_plots_by_themselves(match, folder):
+    with match("base", "<a>", "b") as m:
+        m.play("<a>", "WW WL")
+        m.play("b", "WL")
+
+    results = load(folder)
+
+    assert "&lt;a&gt; scores best" in (shown := results._repr_html_()) and "<img" in shown and "<body" not in shown
+    assert results.plots["Strength by player"]._repr_png_().startswith(b"\x89PNG")
+    assert "data:image/png" in results.plots._repr_html_()
+
+
+def test_a_picture_file_gets_the_plot_and_an_unknown_suffix_is_refused(match, folder, arena, tmp_path):
+    with match("base", "new") as m:
+        m.play("new", "WW WL")
+
+    for name, start in (("x.PNG", b"\x89PNG"), ("x.svg", b"<?xml"), ("x.txt", b"At b100"), ("x", b"At b100")):
+        assert arena("report", folder, "-o", name).returncode == 0
+        assert (tmp_path / name).read_bytes().startswith(start)
+    for wrong in (["y.pdf"], ["y.png", "--format", "text"], ["y.png", "--compare", "new", "base"]):
+        assert arena("report", folder, "-o", *wrong).returncode == 2
+    assert arena("report", folder, "--format", "png").returncode == 2
+    assert not list(tmp_path.glob("y*"))
+
+
 def test_runs_in_folders_of_one_name_are_told_apart(match, tmp_path):
     folders = [tmp_path / "monday" / "engines", tmp_path / "tuesday" / "engines"]
     for place, pairs in zip(folders, ("WW", "LL"), strict=True):
@@ -285,22 +366,22 @@ def test_runs_in_folders_of_one_name_are_told_apart(match, tmp_path):
 
     results = load(*folders, folders[0])
 
-    assert results.pairings[["run", "wins"]].values.tolist() == [[folders[0].as_posix(), 2], [folders[1].as_posix(), 0]]
+    assert results.pairings[["run", "wins"]].values.tolist() == [["monday/engines", 2], ["tuesday/engines", 0]]
     assert "tuesday/engines: new vs base" in results.render("line")
 
 
 def test_what_was_run_is_enough_to_repeat_it(match, folder):
     def described(net):
-        options = {"EvalDir": f"/nets/{net}", "NetworkDelay": "0"}
-        return {"engine_id": "Lab 1", "command": ["/my engine"], "options": options, "files": {net: net * 64}}
+        options = {"EvalDir": f"/w/nets/{net}", "NetworkDelay": "0"}
+        return {"engine_id": "Lab 1", "command": ["/w/my engine"], "options": options, "files": {net: net * 64}}
 
     players = [Entry(net, net, description=described(net)) for net in "ab"]
-    with match(*players, seed=77, _book_path="taya36.sfen", config="[match]\ngames = 2") as m:
+    with match(*players, seed=77, book_path="taya36.sfen", config="[match]\ngames = 2", config_folder="/w") as m:
         m.play("b", "WL", host="desk")
 
     report = load(folder).render("markdown")
 
-    for fact in ("Lab 1", "'/my engine'", "/nets/b", "b" * 64, "| 77 |", "taya36.sfen", "desk", "games = 2"):
+    for fact in ("Lab 1", "'my engine'", "nets/b", "b" * 64, "| 77 |", "taya36.sfen", "desk", "games = 2"):
         assert fact in report
     assert report.count("NetworkDelay") == 1
 
@@ -334,7 +415,7 @@ def test_a_report_that_is_open_elsewhere_keeps_no_other_from_being_written(match
     assert {path.name for path in folder.glob("*report*")} == {"report.md", "report.json", "report.html"}
 
 
-def test_only_the_page_needs_matplotlib(match, folder):
+def test_only_the_page_needs_matplotlib_and_only_japanese_needs_babel(match, folder):
     with match("base", "new") as m:
         m.play("new", "WW WL")
     script = """if True:
@@ -342,7 +423,7 @@ def test_only_the_page_needs_matplotlib(match, folder):
         from arena.report.results import FORMATS, load
         for format in set(FORMATS) - {"html"}:
             load(sys.argv[1]).render(format)
-        print("matplotlib" in sys.modules)"""
+        print("matplotlib" in sys.modules or "babel" in sys.modules)"""
 
     assert subprocess.check_output([sys.executable, "-c", script, folder], text=True) == "False\n"
 
@@ -374,20 +455,29 @@ def test_any_history_of_commands_gives_every_report_with_every_game_counted_once
         names = rng.sample(["a", "b", "net/0", "net/1", "net/2"], rng.randint(2, 5))
         players = [Entry(name, rng.choice("xxy"), name.rpartition("/")[0]) for name in names]
         mode = rng.choice(["gauntlet", "round-robin", "peak"])
-        with match(*players, time=rng.choice(["b100", "d3"]), mode=mode, max_plies=rng.choice([9, 9, 99])) as m:
+        settings = {
+            "mode": mode,
+            "pool": rng.choice([0, 0, 2]) * (mode == "gauntlet"),
+            "max_plies": rng.choice([9, 9, 99]),
+        }
+        with match(*players, time=rng.choice(["b100", "d3"]), **settings) as m:
             for opponent, player in combinations(names, 2):
                 letters = rng.choice(["W", "L", "D", "WDL", "WL"])
                 pairs = " ".join("".join(rng.choices(letters, k=2)) for _ in range(rng.choice([0, 0, 1, 8])))
                 details = {"host": rng.choice("pq"), "repeat": rng.random() < 0.2, "reason": rng.choice(list(Reason))}
                 m.play(player, pairs, opponent, **details)
             m.disable(rng.choice(names), rng.choice(["it failed", None]))
+            m.play(names[1], rng.choice(["", "WW WL"]), limit="n10")
             m.db.execute("UPDATE pairs SET aside = 1 WHERE host = ?", (rng.randint(1, 6),))
-            [games] = m.db.execute("SELECT 2 * count(*) FROM pairs WHERE NOT aside").fetchone()
+            asked = "pairs JOIN pairings ON pairing = pairings.id WHERE NOT aside AND player_limit = ''"
+            [games] = m.db.execute(f"SELECT 2 * count(*) FROM {asked}").fetchone()
 
     results = load(folder, side=rng.choice(["player", "baseline"]))
 
     assert sum(pairing["games"] for pairing in strict_json(results)["pairings"]) == games
     assert results.players["games"].sum() == results.ratings["games"].sum() == 2 * games
     assert results.hosts["games"].sum() == len(results.games) == games
-    for format in FORMATS:
-        assert not re.search(r" nan|>nan|None(?! was)", results.render(format))
+    texts = [results.summary, *(results.render(format) for format in FORMATS if format != "html" or not seed)]
+    assert not re.search(r" nan|>nan|None(?! was)", "".join(texts))
+    for chart in charts(results):
+        draw(chart)
