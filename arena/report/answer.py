@@ -57,7 +57,8 @@ class Conclusion:
 
     def path(self, player: str) -> str:
         """Return where a player's snapshot is, or nothing for a player that is none."""
-        return self._players.get(player, {}).get("snapshot") or ""
+        row = self._players.get(player, {})
+        return row.get("checkpoint") or row.get("snapshot") or ""
 
     def sentences(self) -> list[str]:
         """Return the answer, and then the sentences that qualify it."""
@@ -67,8 +68,7 @@ class Conclusion:
         if not (own["games"].any() or steered):
             return [self._why_no_games()]
         if standings.verdict:
-            confirmed = {player: self.total(ids) for player, ids in self.run.confirmations(self.series).items()}
-            first, *rest = standings.mode.answer(standings.verdict, standings.evidence(confirmed))
+            first, *rest = self.of_the_mode
         elif standings.mode.has_verdict:
             text = _("At {time}, the {mode} has no verdict on the games as they now stand.")
             return [
@@ -78,6 +78,12 @@ class Conclusion:
         else:
             first, *rest = self._ranking()
         return [first, *self.unavailable(), *self._against_each(), *self.pinned(), *rest]
+
+    @cached_property
+    def of_the_mode(self) -> list[str]:
+        """The sentences that the mode makes of its verdict."""
+        confirmed = {player: self.total(ids) for player, ids in self.run.confirmations(self.series).items()}
+        return list(self.standings.mode.answer(self.standings.verdict, self.standings.evidence(confirmed)))
 
     def total(self, pairings: list[int]) -> Tally:
         return sum((self.run.tallies[number] for number in pairings), Tally())

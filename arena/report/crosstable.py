@@ -11,10 +11,11 @@ MOST_PLAYERS = 16
 
 
 def crosstables(results: Runs) -> Iterator[Block]:
-    """Yield a table for each series, but none that would only repeat a column of the results."""
+    """Yield a table for each series, but none that would only repeat a table of results."""
     played = [(run, standings) for run in results.runs for standings in run.standings.values() if standings.meetings]
     for run, standings in played:
-        if any(set(sides).isdisjoint(standings.opponents) for sides in standings.meetings):
+        among_themselves = any(set(sides).isdisjoint(standings.opponents) for sides in standings.meetings)
+        if among_themselves and not standings.mode.adaptive:
             time = [standings.time] * (len(played) > 1)
             yield Heading(results.prefix(run) + _(", ").join([_("Crosstable"), *time]))
             yield from _crosstable(standings)

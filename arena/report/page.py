@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
 from arena.language import _, current, ngettext
@@ -18,7 +18,7 @@ from arena.report.runs import Runs
 from arena.report.sections import document
 
 TEMPLATES = Environment(
-    loader=ChoiceLoader([PackageLoader("arena.report", "web"), PackageLoader("arena.view", "web")]),
+    loader=PackageLoader("arena.report", "web"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

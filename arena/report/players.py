@@ -15,7 +15,8 @@ from arena.store.frames import StoredRun
 
 OWN_TIMES = "their own times"
 FAULT_COLUMNS = {reason: f"{reason.replace('-', '_')}_losses" for reason in FAULTS}
-DESCRIBED = ["limit", "engine_id", "command", "options", "snapshot", "files", "hash", "ponder", "env", "swept"]
+DESCRIBED = ["limit", "engine_id", "command", "options", "snapshot", "files", "hash", "ponder", "env"]
+DESCRIBED += ["swept", "checkpoint"]
 LOW_SHARE_PER_MOVE = 0.5
 LOW_SHARE_OF_MAIN_TIME = 0.1
 """Main time must last for a long game, so an engine rightly leaves most of it unused in a short one."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from rich.cells import cell_len
 
 from arena.config.sweeps import number_in
 from arena.config.time_control import parse_time_control
@@ -29,6 +30,7 @@ MOST_LINES = 8
 """In a panel: there are as many colours."""
 MOST_PANELS = 4
 MOST_ROWS = 20
+LONGEST_STAR = 24
 STEPS = 80
 FEWEST_STEPS = 5
 MOVES_A_GAME = 60
@@ -142,14 +144,16 @@ def _panels(rows: pd.DataFrame, x_label: Callable[[str], str]) -> Panels:
 def _line(curve: pd.DataFrame) -> Line:
     top = curve.iloc[int(curve["precedence"].argmin())]
     points = [Point(*point) for point in curve.sort_values("x")[["x", *FIGURES]].to_numpy(float).tolist()]
-    return Line(str(top["curve"]), points, (Point(*top[["x", *FIGURES]]), _marked(top.to_dict())))
+    # The legend has the whole of a long name, which would hide the curve.
+    own = f"{top['axis']}={top['swept'][top['axis']]}" if top["axis"] else top["stem"]
+    name = top["player"] if cell_len(top["player"]) <= LONGEST_STAR else own
+    return Line(str(top["curve"]), points, (Point(*top[["x", *FIGURES]]), _marked(top.to_dict() | {"player": name})))
 
 
 def _confirmations(rows: pd.DataFrame) -> Iterator[Line]:
     for row in rows[rows["confirmed"].notna()].to_dict("records"):
         if not math.isnan((found := estimate(row["confirmed"])).elo):
-            label = row["prefix"] + _("confirmation of {player}").format(player=row["player"])
-            yield Line(label, [Point(row["x"], *found[:3])], joined=False)
+            yield Line(row["prefix"] + _("confirmation"), [Point(row["x"], *found[:3])], joined=False)
 
 
 def _stems(rows: pd.DataFrame) -> dict[float, str]:

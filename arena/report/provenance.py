@@ -14,7 +14,7 @@ from arena.report.document import Block, Heading, Note, Table, Verbatim, tabulat
 from arena.report.run import Run
 from arena.report.runs import Runs
 
-_PLAYER_SETTINGS = ["engine_id", "command", "limit", "threads", "hash", "ponder", "env", "snapshot"]
+_PLAYER_SETTINGS = ["engine_id", "command", "limit", "threads", "hash", "ponder", "env", "snapshot", "checkpoint"]
 LATEST_NOTICES = 20
 
 

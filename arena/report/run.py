@@ -75,7 +75,7 @@ class Run:
     def hide_paths(self) -> PathHider:
         described = self.stored.players["description"]
         paths = [path for its in described for path in (*its.get("files", ()), *its.get("command", ()))]
-        paths += [its.get("snapshot") or "" for its in described]
+        paths += [its.get(key) or "" for its in described for key in ("snapshot", "checkpoint")]
         paths += [conditions.get("book_path", "") for conditions in self.stored.series["conditions"]]
         return PathHider([*paths, str(self.folder.absolute())], self.config_folder)
 

@@ -54,9 +54,10 @@ def _blocks(results: Runs, *, full: bool) -> Iterator[Block]:
     if offered["best"].any():
         yield Heading(_("The line to quote"))
         yield Verbatim(_lines(offered[offered["best"]], several_runs=len(results.runs) > 1))
+    yield from _of_the_modes(results, ranking=False)
     yield Plots()
     yield from _rankings(results)
-    yield from _of_the_modes(results)
+    yield from _of_the_modes(results, ranking=True)
     yield from _results(_("Results"), _strongest_first(offered, results), with_draws=not full)
     if not offered["best"].all():
         yield Heading(_("Result lines"))
@@ -208,9 +209,11 @@ def _other_ratings(results: Runs) -> Iterator[Block]:
                 yield Note(text.format(opponent=opponents_name(standings)))
 
 
-def _of_the_modes(results: Runs) -> Iterator[Block]:
+def _of_the_modes(results: Runs, *, ranking: bool) -> Iterator[Block]:
+    """Yield the tables of the modes that rank players, or of the others, whose tables are their result."""
     for run in results.runs:
-        for standings in (its for its in run.standings.values() if its.current and its.verdict):
+        with_verdicts = (its for its in run.standings.values() if its.current and its.verdict)
+        for standings in (its for its in with_verdicts if bool(its.estimates) == ranking):
             for title, headers, rows, note in standings.mode.tables(standings.verdict):
                 yield Heading(results.prefix(run) + title)
                 yield Table(headers, [column > 0 for column in range(len(headers))], rows[:MOST_ROWS])
@@ -255,7 +258,7 @@ def _strongest_first(pairings: pd.DataFrame, results: Runs) -> pd.DataFrame:
 def _results(title: str, pairings: pd.DataFrame, *, with_draws: bool) -> Iterator[Block]:
     if pairings.empty:
         return
-    yield Heading(title)
+    yield _against(title, pairings)
     repeats = (pairings["distinct_games"] < pairings["games"]).any()
     yield from tabulate(
         pairings,
@@ -288,13 +291,20 @@ def _draws_note() -> str:
 
 def _sides(pairings: pd.DataFrame) -> list[Column]:
     stage = words(_("Stage"), "confirmation", lambda confirmation: _("confirmation") * confirmation)
-    return [_player(), words(_("Opponent"), "opponent"), *([stage] if pairings["confirmation"].any() else [])]
+    opponent = [words(_("Opponent"), "opponent")] * (pairings["opponent"].nunique() > 1)
+    return [_player(), *opponent, *([stage] if pairings["confirmation"].any() else [])]
+
+
+def _against(title: str, pairings: pd.DataFrame) -> Heading:
+    """Name an opponent that every row shares in the heading, in place of a column."""
+    [opponent, *others] = pairings["opponent"].unique()
+    return Heading(title if others else _("{title}, against {opponent}").format(title=title, opponent=opponent))
 
 
 def _pair_outcomes(pairings: pd.DataFrame) -> Iterator[Block]:
     if pairings.empty:
         return
-    yield Heading(_("Pairs of games"))
+    yield _against(_("Pairs of games"), pairings)
     headers = [_("Lost both"), _("Loss, draw"), _("Even"), _("Win, draw"), _("Won both")]
     yield from tabulate(
         pairings,

@@ -39,9 +39,9 @@ def summary(results: Runs) -> str:
 def _of_one_time(conclusion: Conclusion, prefix: str) -> Iterator[str]:
     sentences = conclusion.sentences()
     kept = [prefix + sentences[0], *conclusion.unavailable(), *conclusion.pinned(), *conclusion.doubts()]
-    if conclusion.standings.verdict and conclusion.quoted:
-        lead = margin(conclusion.total(conclusion.quoted))
-        if lead not in sentences[0]:
+    if conclusion.standings.verdict:
+        kept += conclusion.of_the_mode[1:2]
+        if conclusion.quoted and (lead := margin(conclusion.total(conclusion.quoted))) not in "".join(kept):
             kept.append(_("{player} scores {margin}.").format(player=conclusion.pick, margin=lead))
     for sentence in kept:
         yield from wrapped(sentence, COLUMNS)

@@ -1,8 +1,6 @@
 """Runs written through the real store, and a headless browser."""
 
-import os
 import random
-import shutil
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
@@ -21,6 +19,7 @@ from arena.schedule.sprt import Sprt
 from arena.store.database import writing
 from arena.store.journal import Journal
 from arena.store.series import Entry, SeriesWriter
+from tests.support.browser import chromium
 
 MOVES = "7g7f 3c3d 8h2b+ 3a2b B*4e"
 SEARCHES = b"".join(SEARCH_LAYOUT.pack(95, score, 7, 1000) for score in (30, -20, NO_SCORE, 500, -450))
@@ -137,21 +136,9 @@ def arena(tmp_path, monkeypatch):
     return run
 
 
-@pytest.fixture(scope="session")
-def browser(tmp_path_factory):
-    from selenium import webdriver
-
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("chromium and chromedriver are not both on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    for flag in [*flags.split(), "disable-sync", "disable-dev-shm-usage", "window-size=1200,1000"]:
-        options.add_argument(f"--{flag}")
-    options.add_argument(f"--user-data-dir={tmp_path_factory.mktemp('chromium')}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
+@pytest.fixture
+def browser():
+    opened = chromium()
+    opened.get("about:blank")
+    opened.get_log("browser")
+    return opened
