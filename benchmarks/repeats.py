@@ -9,7 +9,6 @@ does not depend on the load. The engine must be YaneuraOu or take its options.
 
 import argparse
 import itertools
-import os
 import random
 import subprocess
 from collections import defaultdict
@@ -68,12 +67,12 @@ def correlations(openings: list[list[list[Game]]]) -> None:
     for pairs in openings:
         for one, other in itertools.combinations(pairs, 2):
             for (first, moves), (second, other_moves) in zip(one, other, strict=True):
-                found[np.digitize(len(os.path.commonprefix([moves, other_moves])), BINS)].append((first, second))
+                common = len(list(itertools.takewhile(bool, map(str.__eq__, moves, other_moves))))
+                found[np.digitize(common, BINS)].append((first, second))
     print("Common plies   Couples   Correlation")
     for place, results in sorted(found.items()):
-        print(
-            f"{BINS[place - 1]:4} to {BINS[place] - 1:<4} {len(results):9,} {np.corrcoef(np.transpose(results))[0, 1]:13.2f}"
-        )
+        correlation = np.corrcoef(np.transpose(results))[0, 1]
+        print(f"{BINS[place - 1]:4} to {BINS[place] - 1:<4} {len(results):9,} {correlation:13.2f}")
 
 
 def coverage(openings: list[list[list[Game]]], size: int) -> None:
