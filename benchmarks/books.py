@@ -1,9 +1,10 @@
-"""Times `load_book` on books of random games, each in a fresh process.
+"""Times `load_book` on books of random games, each in a fresh process: first unchecked, then remembered.
 
 python benchmarks/books.py [--lines 8000 1000000] [--folder DIR]
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -29,6 +30,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="keep the books here between runs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["ARENA_CACHE"] = scratch
         folder = arguments.folder or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         for lines in arguments.lines:
@@ -36,8 +38,9 @@ def main() -> None:
             if not all(path.exists() for path in paths):
                 write_books(*paths, lines)
             for path in paths:
-                print(f"{path.name:20} {path.stat().st_size / 1e6:4.0f} MB", end=" ", flush=True)
-                subprocess.run([sys.executable, "-c", LOAD, path], check=True)
+                for turn in ("first", "again"):
+                    print(f"{path.name:20} {path.stat().st_size / 1e6:4.0f} MB {turn}", end=" ", flush=True)
+                    subprocess.run([sys.executable, "-c", LOAD, path], check=True)
 
 
 if __name__ == "__main__":

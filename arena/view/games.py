@@ -89,9 +89,9 @@ def _about(stored: StoredGame) -> str:
         sentences.append(text.format(time=stored.pairing.asked_time))
     elif stored.pairing.kind == "tuning":
         sentences.append(_("A tuning game: it tries values, and is no part of the results."))
-    for side, options in zip("☗☖", stored.options or (), strict=False):
+    for side, options in zip((_("Black"), _("White")), stored.options or (), strict=False):
         if options:
-            sentences.append(f"{side} {', '.join(f'{name}={value}' for name, value in options.items())}")
+            sentences.append(f"{side}: {', '.join(f'{name}={value}' for name, value in options.items())}.")
     return " ".join(sentences)
 
 

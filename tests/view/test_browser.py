@@ -161,6 +161,6 @@ def test_short_games_and_tuning_games_are_marked(page, serve, match):
     page.open(serve().url + "#games/4")
 
     page.wait_for("#about", "A tuning game")
-    assert "☗ Margin=9 ☖ Margin=7" in page.text("#about")
+    assert "Black: Margin=9. White: Margin=7." in page.text("#about")
     assert [page.text(f"#rows [data-key='{game}'] .time") for game in (1, 3, 5)] == ["n50short", "b100tuning", "b100"]
     assert "new vs base, n50, short" in page.text("[name=pairing]")

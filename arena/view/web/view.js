@@ -147,6 +147,7 @@ byId("rows").onclick = async (event) => {
   event.preventDefault();
   if (link.hash !== location.hash) history.pushState(null, "", link.hash);
   await load();
+  byId("game").scrollTop = 0;
   const { top } = byId("game").getBoundingClientRect();
   if (top < 0 || top > innerHeight / 3) byId("game").scrollIntoView();
 };
