@@ -17,7 +17,7 @@ from arena.usi.process import end_processes
 _MOST_ENGINES = 128
 _MOST_TWINS = 8
 _SLOW_RESET_S = 0.05
-_TWIN_HURDLE_S = 0.3
+_TWIN_HURDLE_S = 0.1
 _BEARABLE_WAITING = 0.01
 _WEIGHING_S = 0.05
 _LEAKY_GROWTH = 1.5

@@ -1,17 +1,16 @@
 import itertools
-import os
 import re
-import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from arena.config.time_control import parse_limit
+from arena.config.values import Conditions
+from arena.game.clock import Clock
 from arena.records import Reason, Side
 from arena.usi.connection import Connection
 from arena.usi.process import ThreadedProcess
 from arena.usi.transcript import Transcript
-from tests.support.project import alive, wait_until
-from tests.support.slots import play, play_pairs, player
+from tests.support.slots import SHUFFLE, play, play_pairs, player
 
 NODESTIME = ["nodestime type spin default 0 min 0 max 10000"]
 
@@ -36,7 +35,7 @@ def test_the_go_line_of_each_token(project, token, line):
 
 
 def test_upper_case_charges_nodes_instead_of_time(project):
-    play(player(time="T1000", advertises=NODESTIME, resigns=0, think_ms=30), max_plies=3)
+    play(player(time="T1000", advertises=NODESTIME, scripts=SHUFFLE, think_ms=30), max_plies=3)
     assert "setoption name nodestime value 600" in project.heard()
     assert "go btime 998 wtime 998 byoyomi 0" in project.heard()  # 1,200 nodes are 2 ms
 
@@ -48,32 +47,10 @@ def test_upper_case_is_refused_without_nodestime():
 
 @pytest.mark.parametrize("token", ["b60", "t200", "t100/i40", "i40", "t100/b30"])
 def test_an_engine_that_uses_all_it_is_allowed_never_loses(project, token):
-    games = play(player(time=token, uses_all=True, resigns=0), max_plies=8)
+    games = play(player(time=token, uses_all=True, scripts=SHUFFLE), max_plies=8)
     assert [game.reason for game in games] == [Reason.MAX_PLIES] * 2
     assert not any("-" in line for line in project.heard("go"))
     assert all(effort.ms >= 0.95 * effort.given_ms for game in games for effort in game.efforts)
-
-
-@pytest.mark.posix
-def test_an_engine_that_waits_for_a_core_does_not_lose_on_time(project):
-    def overload_one_search():
-        pid = wait_until(lambda: next((p for p, lines in project.dialogues().items() if "usinewgame" in lines), None))
-        core = {min(os.sched_getaffinity(0))}
-        hogs = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(12)]
-        for process in (*project.dialogues(), *(hog.pid for hog in hogs)):
-            os.sched_setaffinity(process, core)
-        try:
-            wait_until(lambda: not alive(pid), 20)
-        finally:
-            for hog in hogs:
-                hog.kill()
-                hog.wait()
-
-    with ThreadPoolExecutor() as threads:
-        threads.submit(overload_one_search)
-        (played,) = play_pairs(player(time="b200", work_ms=200, resigns=0), max_plies=2, margin_ms=1300)
-    assert played.replays
-    assert [game.reason for game in played.games] == [Reason.MAX_PLIES] * 2
 
 
 @pytest.mark.parametrize(("slice_s", "frozen_s"), [(0.03125, 0), (0.046875, 0), (0.52, 50)])
@@ -90,16 +67,36 @@ def test_the_coarse_timer_of_windows_is_not_taken_for_a_stall(monkeypatch, slice
 
 
 def test_main_time_runs_out():
-    game, _ = play(player(time="t1000", think_ms=400, resigns=0), player("quick", resigns=0), margin_ms=0)
+    game, _ = play(player(time="t1000", think_ms=400, scripts=SHUFFLE), player("quick", scripts=SHUFFLE), margin_ms=0)
     assert (game.reason, game.winner) == (Reason.TIME, Side.WHITE)
     assert game.plies in (2, 4)
 
 
 def test_an_overrun_within_the_margin_is_counted_but_not_punished():
-    game, _ = play(player(time="b10", think_ms=60, resigns=0), max_plies=4, margin_ms=5000)
+    game, _ = play(player(time="b10", think_ms=60, scripts=SHUFFLE), max_plies=4, margin_ms=5000)
     assert game.reason == Reason.MAX_PLIES
     assert game.efforts[0].overruns == 2
     assert game.efforts[0].worst_overrun_ms >= 49
+
+
+def test_an_answer_a_few_milliseconds_late_is_no_overrun():
+    clock = Clock(parse_limit("b100"), Conditions())
+    for ms in (99, 103, 103.9, 150):
+        clock.charge(ms, 0)
+    assert (clock.overruns, clock.worst_overrun_ms) == (1, 50)
+
+
+@pytest.mark.parametrize("token", ["b50", "t500"])
+def test_a_player_that_lives_on_the_margin_is_stopped(token):
+    greedy, quick = player("greedy", token, think_ms=400, scripts=SHUFFLE), player("quick", scripts=SHUFFLE)
+    (reply,) = play_pairs(greedy, quick, max_plies=14, margin_ms=5000)
+    assert (reply.name, reply.stage) == ("greedy", "clock")
+    assert "lives on `margin`" in reply.cause
+
+
+def test_work_on_usinewgame_is_charged_to_no_clock():
+    games = play(player(time="b50", new_game_s=0.7, scripts=SHUFFLE), max_plies=2)
+    assert [game.reason for game in games] == [Reason.MAX_PLIES] * 2
 
 
 def test_old_fairy_stockfish_gets_the_clocks_swapped(project):

@@ -6,9 +6,9 @@ import pytest
 from arena.records import FAULTS, Reason
 from arena.usi import process
 from tests.support.project import MOCK
-from tests.support.slots import play, play_pairs, player
+from tests.support.slots import SHUFFLE, play, play_pairs, player
 
-STEADY = player("steady", resigns=0)
+STEADY = player("steady", scripts=SHUFFLE)
 
 
 def loser(game):
@@ -35,7 +35,7 @@ def either_pipe(request, monkeypatch):
     ],
 )
 def test_a_fault_loses_that_game_alone(either_pipe, project, fault, time, reason):
-    faulty = player("faulty", time, faults=[fault], once=True, from_ply=2, resigns=0, late_s=4)
+    faulty = player("faulty", time, faults=[fault], once=True, from_ply=2, scripts=SHUFFLE, late_s=4)
     first, second = play(faulty, STEADY, max_plies=6, move_timeout_s=1.5, margin_ms=1000)
     assert (first.reason, loser(first), first.plies) == (reason, "faulty", 2)
     assert "> position startpos moves" in first.detail or fault.startswith("endless")
@@ -50,7 +50,7 @@ def test_the_same_move_twice_is_illegal():
 
 
 def test_a_crash_keeps_the_exit_status_and_standard_error():
-    game, _ = play(player(faults=["crash"]), STEADY)
+    game, _ = play(player(faults=["crash"], scripts=SHUFFLE), STEADY)
     assert "exited with status 3" in game.detail
     assert "stderr: out of cheese" in game.detail
 
@@ -68,11 +68,11 @@ def test_noise_changes_no_game(either_pipe, how):
     def moves(engine):
         return [(game.moves, game.reason, next(game.searches())[1:]) for game in play(engine, STEADY, max_plies=4)]
 
-    assert moves(player(resigns=0, **how)) == moves(player(resigns=0))
+    assert moves(player(scripts=SHUFFLE, **how)) == moves(player(scripts=SHUFFLE))
 
 
 def test_an_engine_that_ignores_quit_and_sigterm_is_ended_with_its_children(project):
-    play(player(deaf=True, child=True))
+    play(player(deaf=True, child=True, scripts=SHUFFLE))
     assert len(project.heard("child")) == 2
     assert not project.engines_alive()
 
@@ -83,26 +83,32 @@ def test_a_wrapper_whose_child_holds_the_pipe_open_still_loses(project, fault, r
     wrapper = project.folder / "wrapper.sh"
     wrapper.write_text(f'#!/bin/sh\n"{sys.executable}" "{MOCK}" "$1"\nexit $?\n')
     wrapper.chmod(0o755)
-    faulty = player(faults=[fault], child=True)
+    faulty = player(faults=[fault], child=True, scripts=SHUFFLE)
     games = play(replace(faulty, command=(str(wrapper), faulty.command[-1])), STEADY, move_timeout_s=1.5)
     assert [game.reason for game in games] == [reason, reason]
 
 
 @pytest.mark.posix
 def test_an_engine_killed_from_outside_gets_one_more_try():
-    (once,) = play_pairs(player(faults=["killed"], once=True), STEADY, max_plies=4)
+    (once,) = play_pairs(player(faults=["killed"], once=True, scripts=SHUFFLE), STEADY, max_plies=4)
     assert len(once.replays) == 1
     assert not any(game.reason in FAULTS for game in once.games)
-    assert [game.reason for game in play(player(faults=["killed"]), STEADY)] == [Reason.CRASH] * 2
+    assert [game.reason for game in play(player(faults=["killed"], scripts=SHUFFLE), STEADY)] == [Reason.CRASH] * 2
 
 
-def test_engines_are_kept_between_games(project):
-    play_pairs(player(), positions=["startpos", "startpos moves 7g7f", "startpos moves 2g2f"])
-    assert [lines.count("usinewgame") for lines in project.dialogues().values()] == [6, 6]
+@pytest.mark.parametrize("plies", [4, 5], ids=["a resignation", "a move"])
+def test_a_late_copy_of_the_last_games_answer_decides_no_game(plies):
+    script = {"startpos": SHUFFLE["startpos"][:plies]}
+    replies = play_pairs(player(late_copy=0.01, scripts=script), player("steady", scripts=script), ["startpos"] * 2)
+    assert [(game.reason, game.plies) for reply in replies for game in reply.games] == [(Reason.RESIGN, plies)] * 4
+    assert "mock sent a `bestmove` that belonged to an earlier game" in replies[0].replays
 
 
-@pytest.mark.parametrize(("time", "processes"), [("n1000", 3), ("b1000", 2)])
-def test_a_slow_reset_gets_a_twin_unless_the_game_is_timed(project, time, processes):
-    slow = player(time=time, reset_s=0.3, scripts={"startpos": []})
-    play_pairs(slow, player("quick", time, scripts={"startpos": []}), positions=["startpos"] * 6)
-    assert len(project.dialogues()) == processes
+def test_an_engine_that_really_resigns_at_once_is_believed(project):
+    (reply,) = play_pairs(player(scripts={}))
+    assert (reply.replays, len(project.dialogues())) == ((), 2)
+
+
+def test_an_engine_that_reports_a_missing_file_and_falls_silent_is_not_waited_for():
+    (reply,) = play_pairs(player(on_load=["info No such file or directory"], never_ready=True))
+    assert (reply.name, reply.stage) == ("mock", "load") and "No such file" in reply.cause

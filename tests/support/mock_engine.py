@@ -17,7 +17,7 @@ from pathlib import Path
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 HOW = json.loads(sys.argv[1]) if len(sys.argv) > 1 else {}
 STARTED = f"{time.time_ns()}-{os.getpid()}"
-PROBE = Path(__file__).parents[2] / "arena" / "farm" / "probe.py"
+CHECK_POSITIONS = ("sfen lr5nl/3g1kg2", "sfen ln1g3nl/1ks1g1r2", "sfen ln1gk1s1l/2s3g2", "sfen l3k2nl/3sg1g2")
 OPTIONS = [
     "Threads type spin default 4 min 1 max 8",
     "USI_Hash type spin default 1024 min 1 max 33554432",
@@ -106,11 +106,12 @@ class Engine:
             self.elo += self.sum_of("elo_options_at_load")
             time.sleep(600 * HOW.get("never_ready", 0))
         time.sleep(HOW.get("reset_s", 0))
+        if HOW.get("traces_readyok"):
+            trace("readyok")
         say("readyok")
 
     def in_check_position(self):
-        sfen = self.position.removeprefix("sfen ")
-        return sfen != self.position and " moves " not in sfen and sfen in PROBE.read_text(encoding="utf-8")
+        return self.position.startswith(CHECK_POSITIONS) and " moves " not in self.position
 
     def choose(self, elo):
         start, _, moves = self.position.partition(" moves ")
@@ -185,6 +186,8 @@ class Engine:
     def run(self):
         cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else "?"
         trace(f"started {os.getcwd()} {os.environ.get('MOCK_NOTE')} {cores}")
+        if cards := os.environ.get("CUDA_VISIBLE_DEVICES"):
+            trace(f"cards {cards}")
         if HOW.get("child"):
             import subprocess
 

@@ -1,0 +1,89 @@
+"""Timed games beside busy programs. More load on the machine only starves the engines further."""
+
+import os
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+
+import pytest
+
+from arena.config.values import Conditions, SlotSettings
+from arena.farm.messages import Overloaded, Played
+from arena.farm.slot import Slot
+from arena.game.starvation import IGNORE_LOAD, CpuMeter
+from arena.records import Reason
+from arena.usi.errors import StallError
+from arena.usi.process import CpuUsage
+from tests.support.slots import SHUFFLE, pair_task, play_pairs, player
+
+
+@pytest.fixture(autouse=True)
+def load_counts(monkeypatch):
+    monkeypatch.delenv(IGNORE_LOAD, raising=False)
+
+
+@contextmanager
+def one_core_shared_with(programs):
+    if sys.platform != "linux":
+        pytest.skip("it pins processes as Linux does")
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    hogs = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(programs)]
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+        for hog in hogs:
+            hog.kill()
+            hog.wait()
+
+
+@pytest.mark.parametrize("spins", [True, "in a new thread"])
+def test_a_pair_in_which_one_engine_was_starved_is_void(spins):
+    """A thread that has ended leaves no record of its waits, and so is measured as all threads are on Windows."""
+    cpu = player("cpu", "b200", uses_all=True, spins=spins, scripts=SHUFFLE)
+    with one_core_shared_with(1):
+        (reply,) = play_pairs(cpu, player("gpu", "b5000", scripts=SHUFFLE), max_plies=8, margin_ms=5000)
+    assert isinstance(reply, Overloaded)
+    assert "cpu was starved" in reply.cause and reply.denied_share > 0.3
+
+
+def test_an_engine_that_is_late_for_want_of_a_core_does_not_lose_on_time(monkeypatch):
+    monkeypatch.setenv(IGNORE_LOAD, "1")
+    with closing(Slot(SlotSettings(), 1000)) as slot, one_core_shared_with(5):
+        slow = player(time="b100", work_ms=100, scripts=SHUFFLE)
+        reply = slot.handle(pair_task(slow, player("quick", scripts=SHUFFLE), conditions=Conditions(margin_ms=200)))
+    assert isinstance(reply, Overloaded) and "stalled" in reply.cause
+
+
+def test_load_voids_no_game_that_does_not_depend_on_it():
+    with one_core_shared_with(1):
+        (reply,) = play_pairs(
+            player("nodes", "n1000", work_ms=20, scripts=SHUFFLE),
+            player("quick", "b5000", scripts=SHUFFLE),
+            max_plies=6,
+        )
+    assert isinstance(reply, Played)
+    assert [game.reason for game in reply.games] == [Reason.MAX_PLIES] * 2
+
+
+@pytest.mark.parametrize(
+    ("threads", "ran_s", "waited_s", "starved"),
+    [(1, 9.7, 0.3, False), (1, 9.2, 0.8, True), (8, 9.7, 0.3, False), (8, 9.2, 0.8, True), (1, 0.2, 0.8, False)],
+)
+def test_a_twentieth_of_the_time_may_be_denied(threads, ran_s, waited_s, starved):
+    class Engine:
+        readings = iter([{}, {str(thread): (ran_s, waited_s) for thread in range(threads)}])
+
+        def cpu_usage(self):
+            times = next(self.readings)
+            return CpuUsage(len(times) * ran_s, times)
+
+    meter = CpuMeter("engine", Engine(), threads)
+    meter.read(10)
+    assert meter.denied_s == pytest.approx(waited_s)
+    if starved:
+        with pytest.raises(StallError, match="denied 8%"):
+            meter.check(10)
+    else:
+        meter.check(10)
