@@ -17,7 +17,7 @@ from pathlib import Path
 import harnesses
 from harnesses import Match, seconds
 
-from arena.config.identity import LAB
+from arena.config.values import LAB
 from arena.shogi.referee import Referee
 
 FAIR = {
