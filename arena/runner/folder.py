@@ -45,15 +45,15 @@ class RunFolder:
 
     def write_reports(self, files: Mapping[str, str], notices: Notices, *, private: bool) -> "Results":
         """Write the reports and a mode's own `files`. With `private`, nothing is left in the home folder."""
-        from arena.report.results import load, save
+        from arena.report.results import load
 
         if private:  # matplotlib keeps its fonts there
             os.environ.setdefault("MPLCONFIGDIR", str(self.path / ".matplotlib"))
         results = load(Path(os.path.relpath(self.path)) if self.path.is_relative_to(Path.cwd()) else self.path)
         try:
             for name, text in files.items():
-                save(text, self.path / name)
+                (self.path / name).write_text(text, encoding="utf-8")
             results.write(self.path)
-        except ArenaError as error:
+        except (ArenaError, PermissionError) as error:  # Windows cannot replace a file that Excel has open
             notices.say(f"warning: {error}")
         return results

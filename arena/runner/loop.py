@@ -176,7 +176,7 @@ class Loop:
                 self._take(outcome)
         if batch := preflight.concluded():
             session.roster.admit(batch)
-            remember_contents(self._folder.db, session.library.known)
+            remember_contents(self._folder.db, session.digests.known)
             for match in self._matches:
                 match.add(batch)
         if preflight.busy:

@@ -4,12 +4,11 @@ import re
 import sys
 from collections.abc import Iterable
 
+from arena.config.values import SHORTEST_SECRET
 from arena.files import discard
 from arena.language import N_, Message, _, translated
 from arena.store.journal import Journal, NoticeKind
 
-SHORTEST_SECRET = 4
-"""Hiding a shorter value, such as the 1 of OMP_NUM_THREADS, would garble every message and protect nothing."""
 _KINDS = {"warning": N_("warning"), "replay": N_("replay"), "peak": N_("peak"), "error": N_("error")}
 
 

@@ -67,7 +67,6 @@ class Session(ExitStack):
         super().__init__()
         self.mode, self.config, self.venue, self.notices = mode, mode.config, venue, notices
         self.digests, self._stored = DigestCache(known_contents(db)), stored_witnesses(db)
-        self.library = self.digests  # until the loop has moved to the new name
         self.roster = Roster(self.config, mode.opponents(players), notices)
         self.slots = venue.slots or MAX_SLOTS
         """The most that may be opened."""

@@ -26,7 +26,7 @@ _QUERIES = {
             WHERE mode = 'sprt' AND players.id != baseline
               AND label = coalesce(json_extract(verdict, '$.player'), name)""",
         "players": """
-            SELECT id, series, name, fingerprint, NULL AS signature, label, family, rank, threads, description,
+            SELECT id, series, name, fingerprint, label, family, rank, threads, description,
                    CASE WHEN label != name THEN 'absent' WHEN disabled IS NULL THEN 'playing'
                         WHEN disabled = 'its snapshot was deleted or overwritten' THEN 'deleted'
                         ELSE 'disabled' END AS state,

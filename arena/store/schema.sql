@@ -23,8 +23,7 @@ CREATE TABLE players (
     id INTEGER PRIMARY KEY,
     series INTEGER NOT NULL REFERENCES series,
     name TEXT NOT NULL,                 -- its latest name
-    fingerprint TEXT NOT NULL,          -- of its files and settings
-    signature TEXT,                     -- JSON: how it searches; NULL when that was never seen
+    fingerprint TEXT NOT NULL,          -- of its files, settings and signature
     label TEXT NOT NULL,                -- what reports show: the name, or name~N once a changed player has taken it
     family TEXT NOT NULL,               -- the training run that it is a snapshot of, or ''
     rank INTEGER NOT NULL,              -- its place in the config; snapshots are in training order

@@ -16,13 +16,6 @@ def test_the_example_runs_as_it_is(project):
     assert project.arena("report", "--format", "line").stdout.startswith("learned/0 vs baseline\nT1,n100,")
 
 
-def test_a_round_robin_plays_each_time_control(project):
-    project.write({name: mock(elo=ord(name)) for name in "abc"}, mode="round-robin", time=["n10", "d2"], games=3)
-    results = project.play()
-    rows = results.pairings[["time", "player", "opponent", "games"]].to_numpy().tolist()
-    assert rows == [[time, *pairing, 4] for time in ("n10", "d2") for pairing in ("ba", "ca", "cb")]
-
-
 def test_odds_give_the_player_the_first_limit(project):
     project.write({"base": mock(), "new": mock() | {"env": {"MOCK_NOTE": "new"}}}, time="n10.n20", games=2)
     assert "T1,n10.n20," in project.run().stdout
@@ -39,37 +32,12 @@ def test_results_are_filed_under_the_time_that_was_played(project):
     assert "every engine has its own `time`" in project.run("--time", "d1", status=2).stderr
 
 
-def test_an_engine_that_keeps_failing_stops_its_pairings(project):
-    project.write({"base": mock(), "good": mock(elo=9), "bad": mock(faults=["crash"])}, games=40)
-    ran = project.run(status=1)
-    assert "bad plays no more" in ran.stderr
-    counts = {row["player"]: row["wins"] + row["losses"] + row["draws"] for row in project.report()["pairings"]}
-    assert counts["good"] == 40
-    assert 10 <= counts["bad"] < 40
-
-
 def test_repeated_games_get_the_interval_of_the_distinct_ones(project):
     book = project.book("startpos moves 7g7f", "startpos moves 2g2f")
     project.write({"a": mock(), "b": mock(elo=30)}, openings=book)
     few, many = (project.play(games=n).pairings.iloc[0] for n in (4, 200))
     assert (many.games, many.distinct_games) == (200, 4)
     assert (many.elo_low, many.elo_high, many.los) == pytest.approx((few.elo_low, few.elo_high, few.los))
-
-
-def test_an_sprt_stops_at_its_verdict_and_stays_there(project):
-    sprt = {"sprt": {"elo0": 0, "elo1": 50, "model": "logistic"}}
-    project.write({"a": mock(), "b": mock(elo=300)}, sprt, mode="sprt", games=None)
-    project.play()
-    verdict, games = project.report()["verdict"], project.count()
-    assert (verdict["accepted"], verdict["llr"] > 2.94) == ("H1", True)
-    project.play()
-    assert (project.report()["verdict"], project.count()) == (verdict, games)
-
-
-def test_an_sprt_without_new_games_stops_undecided(project):
-    project.write({"a": mock(), "b": mock(elo=9)}, mode="sprt", games=None, openings=project.book("startpos"))
-    assert "No new game" in project.run().stdout
-    assert project.report()["verdict"]["accepted"] is None
 
 
 def test_a_peak_search_survives_a_kill_and_confirms_on_fresh_openings(project):

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
@@ -90,11 +91,15 @@ class Project:
     def run(self, *arguments, status=0):
         return self.arena("run", *arguments, status=status)
 
-    def play(self, **options):
-        """Run from this process, which saves the imports."""
+    def play(self, page=False, **options):
+        """Run from this process, which saves the imports. The page's plots take longer than most runs."""
         import arena
+        from arena.report.results import FILES
 
-        return arena.run(self.config, out=self.out, quiet=True, **options)
+        with patch.dict(FILES):
+            if not page:
+                del FILES["report.html"]
+            return arena.run(self.config, out=self.out, quiet=True, **options)
 
     def refusal(self, *arguments):
         return self.arena("check", *arguments, status=2).stderr
