@@ -1,13 +1,14 @@
 """The Bradley-Terry likelihood behind the ratings and the strength curves. Strengths here are natural log odds."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import splu
 from scipy.special import expit, log_expit
 
 from arena.stats.elo import ELO_PER_LOGIT, IMAGINED_SWEEPS
@@ -58,6 +59,16 @@ class Games:
         both = pairs[:, [LOSS, WIN]][:, :, [LOSS, WIN]]
         return cls(size, players, opponents, by_colour[:, :, WIN], by_colour[:, :, LOSS], both)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Games"]) -> "Games":
+        columns = (np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)[1:])
+        return cls(parts[0].size, *columns)
+
+    def by_player(self) -> Floats:
+        """Return each player's number of games."""
+        played = (self.wins + self.losses).sum(axis=1)
+        return np.bincount(np.append(self.players, self.opponents), np.tile(played, 2), self.size).astype(float)
+
     def only(self, rows: NDArray[np.bool_]) -> "Games":
         sides = self.players[rows], self.opponents[rows]
         return Games(self.size, *sides, self.wins[rows], self.losses[rows], self.both_decisive[rows])
@@ -85,27 +96,26 @@ def fit(games: Games) -> Fit:
     links = coo_array((np.ones(len(games.players)), (games.players, games.opponents)), shape=(games.size, games.size))
     _, anchors = np.unique(connected_components(links, directed=False)[1], return_index=True)
     free = np.setdiff1d(np.arange(games.size + 1), anchors)
-    block = np.ix_(free, free)
 
     values = np.zeros(games.size + 1)
     for _ in range(200):
         gradient, information = derivatives(games, values)
-        gradient, information = gradient[free], information[block]
+        # Most players meet only a few others, so among thousands a sparse solver is many times quicker.
+        solve = splu(information.tocsc()[free][:, free]).solve
         step = np.zeros_like(values)
-        step[free] = np.linalg.solve(information, gradient)
-        if gradient @ step[free] < 1e-12:
+        step[free] = solve(gradient[free])
+        if gradient @ step < 1e-12:
             break
         values = _climb(games, values, step)
 
     chances, variances = _chances(games, values)
-    inverse = np.linalg.inv(information)
+    noise = _spread_out(games, variances, _pair_covariances(games, chances, variances)).tocsc()[free][:, free]
     covariance = np.zeros((games.size + 1, games.size + 1))
-    noise = _spread_out(games, variances, _pair_covariances(games, chances, variances))
-    covariance[block] = inverse @ noise[block] @ inverse
+    covariance[np.ix_(free, free)] = solve(solve(noise.toarray()).T)
     return Fit(values, covariance)
 
 
-def derivatives(games: Games, values: Floats) -> tuple[Floats, Floats]:
+def derivatives(games: Games, values: Floats) -> tuple[Floats, coo_array]:
     """Return the log-likelihood's gradient and information at these strengths, with the first-move term last."""
     chances, variances = _chances(games, values)
     return _gradient(games, values, chances), _spread_out(games, variances, np.zeros(len(variances)))
@@ -164,16 +174,16 @@ def _by_player(games: Games, amounts: Floats) -> Floats:
     return np.asarray(credits - debits, dtype=float)
 
 
-def _spread_out(games: Games, variances: Floats, covariances: Floats) -> Floats:
+def _spread_out(games: Games, variances: Floats, covariances: Floats) -> coo_array:
     """Turn each pairing's variances by colour, and their covariance, into the gradient's covariance matrix."""
     black, white = variances.T
-    matrix = np.zeros((games.size + 1, games.size + 1))
-    np.subtract.at(matrix, (games.players, games.opponents), black + white + 2 * covariances)
-    matrix = matrix + matrix.T
-    matrix -= np.diag(matrix.sum(axis=1))
-    matrix[-1, :-1] = matrix[:-1, -1] = _by_player(games, black - white)
-    matrix[-1, -1] = np.sum(black + white - 2 * covariances) + FIRST_MOVE_PRECISION
-    return matrix
+    both, colour = black + white + 2 * covariances, black - white
+    a, b, last = games.players, games.opponents, np.full(len(both), games.size)
+    rows = np.concatenate([a, b, a, b, a, b, last, last, [games.size]])
+    columns = np.concatenate([a, b, b, a, last, last, a, b, [games.size]])
+    corner = np.sum(black + white - 2 * covariances) + FIRST_MOVE_PRECISION
+    cells = np.concatenate([both, both, -both, -both, colour, -colour, colour, -colour, [corner]])
+    return coo_array((cells, (rows, columns)), shape=(games.size + 1, games.size + 1))
 
 
 def _pair_covariances(games: Games, chances: Floats, variances: Floats) -> Floats:

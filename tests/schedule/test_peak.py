@@ -51,7 +51,7 @@ class World:
                 assert search.hold
                 break
             search.record(self.play(running.pop(order.randrange(len(running)))))
-        assert len({(*pair[:3], pair.confirmation) for pair, _, _ in self.stored}) == len(self.stored)
+        assert len({(*pair[:3], pair.confirmation) for pair, *_ in self.stored}) == len(self.stored)
         return json.loads(json.dumps(search.verdict(), allow_nan=False))
 
     def resume(self, elos=None, **settings):
@@ -89,7 +89,7 @@ def test_the_opponent_is_the_baseline_or_the_one_listed_earlier():
     world = World(elos)
     world.run(search_of(elos, games=100))
     order = ["base", "z", "b/0", "a/0", "b/1"]
-    assert all(order.index(pair.opponent) < order.index(pair.player) for pair, _, _ in world.stored)
+    assert all(order.index(pair.opponent) < order.index(pair.player) for pair, *_ in world.stored)
 
 
 def test_a_stronger_baseline_is_named_and_the_best_snapshot_is_still_confirmed():
@@ -242,7 +242,7 @@ def test_a_watched_search_plays_enough_to_see_a_decline():
     for entrant in entrants(elos):
         search.add(entrant)
         world.run(search)
-    for pair, points, _ in world.stored:
+    for pair, points, *_ in world.stored:
         tallies[pair[:2]].add(points)
     assert passed_peak({"run": list(elos)[1:]}, "base", tallies) == {"run": "run/3"}
 

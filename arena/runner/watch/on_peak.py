@@ -10,25 +10,31 @@ from arena.config.engines import as_list
 from arena.config.load import Config
 from arena.config.paths import find_program
 from arena.config.values import Player
+from arena.language import Message
 from arena.runner.match import Match
 from arena.runner.notices import Notices
-from arena.runner.watch.scanner import Arrivals
-from arena.schedule.peak import FIRST_PAIRS
+from arena.runner.watch.scanner import Scanner
+from arena.schedule.peak import PeakSearch
 from arena.stats.curve import passed_peak
 
 _COMMAND_TIMEOUT_S = 60
+_TRIED_GAMES = 8
+"""No alarm is raised until each snapshot from before the start has played this many."""
 
 
 class PeakAlarm:
-    def __init__(self, config: Config, notices: Notices, arrivals: Arrivals) -> None:
+    """Raises the alarm once for each engine."""
+
+    def __init__(self, config: Config, notices: Notices, scanner: Scanner) -> None:
         self._config = config
         self._notices = notices
-        self._arrivals = arrivals
+        self._scanner = scanner
         self._peaked: set[str] = set()
         self._threads = ThreadPoolExecutor(1)
         self._calls: list[Future[int]] = []
         self._baseline = ""
         self._at_start: list[Player] = []
+        self._listed: set[str] = set()
         self._command = as_list(config.file.watch.on_peak or [])
         if self._command:
             try:
@@ -37,7 +43,8 @@ class PeakAlarm:
                 raise config.document.error(("watch", "on_peak"), f"{error}.") from None
 
     def begin(self, baseline: str, listed: list[Player]) -> None:
-        self._baseline, self._at_start = baseline, [player for player in listed if player.snapshot]
+        self._baseline, self._at_start = baseline, [player for player in listed if player.place is not None]
+        self._listed = {player.name for player in self._at_start}
 
     @property
     def stopped(self) -> set[str]:
@@ -50,35 +57,45 @@ class PeakAlarm:
 
     def look(self, match: Match) -> None:
         self._report_calls()
-        families: dict[str, list[str]] = {}
-        passed_over = self._peaked | self._catching_up(match)
-        for player in match.players.values():
-            if player.snapshot and player.engine not in passed_over:
-                families.setdefault(player.engine, []).append(player.name)
-        present = match.players.keys()
-        tallies = {key[:2]: tally for key, tally in match.tallies.items() if not key[2] and present >= set(key[:2])}
-        for engine, peak in (passed_peak(families, self._baseline, tallies) if families else {}).items():
-            self._peaked.add(engine)
-            self._notices.note("peak", f"{engine} has passed its peak, which is {peak}. Training can be stopped.")
-            if self._command:
-                self._calls.append(self._threads.submit(self._call, match.players[peak]))
+        # Snapshots from before the start that are still to be entered may show a recovery.
+        self._at_start = [p for p in self._at_start if p.name not in match.entered and self._scanner.is_coming(p.name)]
+        passed_over = self._peaked | {player.engine for player in self._at_start}
+        schedule = match.schedule
+        # A peak search knows more than its games at the asked limit tell.
+        peaks = schedule.passed_peaks() if isinstance(schedule, PeakSearch) else self._by_tallies(match, passed_over)
+        for peak in map(match.entered.__getitem__, peaks):
+            if peak.engine not in passed_over | self._peaked:
+                self._peaked.add(peak.engine)
+                text = Message(
+                    "{engine} has passed its peak, which is {player}. Training can be stopped.",
+                    engine=peak.engine,
+                    player=peak.name,
+                )
+                self._notices.note("peak", text)
+                if self._command:
+                    self._calls.append(self._threads.submit(self._call, peak))
 
-    def _catching_up(self, match: Match) -> set[str]:
-        """Return the engines with untried snapshots from before the start, which may show a recovery."""
-        games: Counter[str] = Counter()
-        for (player, opponent, _), tally in match.tallies.items() if self._at_start else ():
-            games.update({player: tally.games, opponent: tally.games})
-        enough = min(2 * FIRST_PAIRS, self._config.games)
-        self._at_start = [
-            player
-            for player in self._at_start
-            if (player.name in match.players and games[player.name] < enough)
-            or (player.name not in match.entered and self._arrivals.is_coming(player.name))
-        ]
-        return {player.engine for player in self._at_start}
+    def _by_tallies(self, match: Match, passed_over: set[str]) -> list[str]:
+        players, games = match.players, Counter[str]()
+        tallies = {
+            key[:2]: tally for key, tally in match.tallies.items() if not key[2] and players.keys() >= {*key[:2]}
+        }
+        for sides, tally in tallies.items():
+            games.update(dict.fromkeys(sides, tally.games))
+        enough = min(_TRIED_GAMES, self._config.games)
+        untried = {players[name].engine for name in self._listed if name in players and games[name] < enough}
+        runs: dict[str, list[str]] = {}
+        for player in players.values():
+            if player.place is not None and player.engine not in passed_over | untried:
+                runs.setdefault(f"{player.engine} {player.swept}", []).append(player.name)
+        return list(passed_peak(runs, self._baseline, tallies).values())
 
     def _call(self, peak: Player) -> int:
-        env = os.environ | {"ARENA_ENGINE": peak.engine, "ARENA_PEAK": peak.name, "ARENA_SNAPSHOT": peak.snapshot or ""}
+        env = os.environ | {
+            "ARENA_ENGINE": peak.engine,
+            "ARENA_PEAK": peak.name,
+            "ARENA_SNAPSHOT": peak.checkpoint or peak.snapshot or "",
+        }
         # Standard output is for results alone.
         return subprocess.call(
             self._command, cwd=self._config.folder, env=env, stdout=sys.__stderr__, timeout=_COMMAND_TIMEOUT_S
@@ -88,4 +105,7 @@ class PeakAlarm:
         for call in [call for call in self._calls if call.done()]:
             self._calls.remove(call)
             if failure := call.exception() or (call.result() and f"exit status {call.result()}"):
-                self._notices.warn(f"The on_peak command failed ({failure}), so training may still be running.")
+                text = Message(
+                    "The on_peak command failed ({cause}), so training may still be running.", cause=str(failure)
+                )
+                self._notices.warn(text)

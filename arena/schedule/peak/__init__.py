@@ -1,5 +1,6 @@
 """The search for the strongest snapshot."""
 
-from arena.schedule.peak.search import FIRST_PAIRS, PeakSearch
+from arena.schedule.peak.ladder import Rung
+from arena.schedule.peak.search import PeakSearch, usual_cost
 
-__all__ = ["FIRST_PAIRS", "PeakSearch"]
+__all__ = ["PeakSearch", "Rung", "usual_cost"]

@@ -1,15 +1,16 @@
 """What a peak search has issued and counted, and which openings that leaves."""
 
 import zlib
-from collections import Counter
-from collections.abc import Container, Iterable
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from arena.records import Pair, PairResult
+from arena.records import AS_CONFIGURED, Override, Pair, PairResult
 from arena.schedule.order import InOrder
-from arena.stats.curve import Decisive, Pairing
-from arena.stats.tally import LOSS, WIN
+from arena.stats.tally import WIN, Tally
 
+CONFIRMATION = -1
+"""Stands in place of a rung's number."""
 PATIENCE = 8
 """Pairs in a row that bring no new game, after which a pairing's players are taken to be deterministic."""
 STAGGER = 250
@@ -17,57 +18,51 @@ STAGGER = 250
 
 
 @dataclass(slots=True, eq=False)
-class Series:
-    """The pairs of one pairing."""
+class Pairing:
+    """The pairs of two players on one rung, or in a confirmation."""
 
-    names: Pairing
+    names: tuple[str, str]
     """In alphabetical order, which holds even when the entrants are reordered between two runs."""
-    confirmation: bool
+    rung: int
     first_opening: int
-    counts: Decisive = field(default_factory=Decisive)
-    rounds: set[int] = field(default_factory=set)
-    """Those that have been counted."""
-    preview: Decisive = field(default_factory=Decisive)
-    """The counts together with the results that wait for their turn."""
-    ended: int = 0
+    counted: Tally = field(default_factory=Tally)
+    """The results whose turn has come."""
+    ended: Tally = field(default_factory=Tally)
+    """Those, together with the results that wait for their turn."""
     started: int = 0
     """Pairs stored or issued."""
+    stored_rounds: set[int] = field(default_factory=set)
     next_round: int = 0
-    last_fresh: int = -1
-    last_counted: int = -1
-    withdrawn: bool = False
-
-    @property
-    def repeats_itself(self) -> bool:
-        return self.last_counted - self.last_fresh >= PATIENCE
+    last_new: int = -1
+    """The latest round that brought a new game."""
+    repeats_itself: bool = False
 
 
 class Ledger:
-    """Numbers the pairs, counts their results in the order of issue, and keeps the confirmation's openings apart."""
+    """Numbers the pairs, counts each rung in the order of issue, and keeps the confirmation's openings apart."""
 
-    def __init__(self, baseline: str, *, rounds: int, book_size: int) -> None:
-        self._baseline = baseline
-        self._book_size = book_size
+    def __init__(self, opponents: tuple[str, ...], *, rounds: int, book_size: int) -> None:
+        self._opponents, self._book_size = opponents, book_size
         self._reserved = min(rounds, book_size // 2)
         # The search has used no opening from _search_end on, and the confirmations none before _confirmation_start.
         self._search_end, self._confirmation_start = 0, book_size
-        self._series: dict[tuple[Pairing, bool], Series] = {}
-        self._outstanding: dict[Pair, tuple[int, Series]] = {}
-        self._order = InOrder[tuple[Series, PairResult]]()
-        self._issued = self._withdrawals = 0
-        self.recount(())
+        self._pairings: dict[tuple[tuple[str, str], int], Pairing] = {}
+        self._outstanding: dict[Pair, tuple[int, Pairing]] = {}
+        self._orders = defaultdict[int, InOrder[tuple[Pairing, PairResult]]](InOrder)
+        self._issued = defaultdict[int, int](int)
+        self.in_flight = defaultdict[int, int](int)
+        """By rung."""
+        self.deterministic: set[tuple[str, int]] = set()
+        """The players that have repeated themselves, each with the rung on which it did."""
 
-    def recount(self, present: Container[str]) -> None:
-        """Take the search's totals anew, over the pairings of these players."""
-        self.started: Counter[str] = Counter()
-        self.in_flight: Counter[str] = Counter()
-        self.search_started = self.search_ended = self.search_counted = 0
-        self.deterministic: set[str] = set()
-        self._repeating: set[Series] = set()
-        for series in self._series.values():
-            if not series.confirmation and all(name in present for name in series.names):
-                self._total(series, series.started, series.ended)
-                self._total_counted(series, len(series.rounds))
+    def __iter__(self) -> Iterator[Pairing]:
+        """Yield the pairings that have begun. Those of absent players still link the others."""
+        return (pairing for pairing in self._pairings.values() if pairing.started)
+
+    @property
+    def searching(self) -> bool:
+        """Whether any pair of the search is in flight."""
+        return len(self._outstanding) > self.in_flight.get(CONFIRMATION, 0)
 
     @property
     def search_openings(self) -> int:
@@ -84,125 +79,121 @@ class Ledger:
         """How many openings, from the back of the book, a confirmation may use."""
         return self._book_size - (self._search_end if self.confirmation_is_apart else 0)
 
-    def confirmations(self, names: Iterable[str]) -> dict[str, Series]:
-        """Return the confirmations that have begun for any of these players."""
-        found = {name: self._series.get((_sorted(name, self._baseline), True)) for name in names}
-        return {name: series for name, series in found.items() if series and series.started}
+    def find(self, one: str, other: str, rung: int) -> Pairing:
+        """Return the pairing, or an empty one that `issue` would enter."""
+        names = (one, other) if one < other else (other, one)
+        if pairing := self._pairings.get((names, rung)):
+            return pairing
+        staggered = not any(name in self._opponents for name in names)
+        starts = max(1, min(STAGGER, self._book_size // 4)) if staggered else 1
+        return Pairing(names, rung, zlib.crc32(ascii(names).encode()) % starts)
 
-    def evidence(self) -> list[tuple[Pairing, Decisive]]:
-        """Return all that has been counted. The games of absent players still link the others."""
-        return [(series.names, series.counts) for series in self._series.values() if series.rounds]
+    def is_open(self, pairing: Pairing) -> bool:
+        """Whether it may still bring a new game."""
+        if pairing.rung == CONFIRMATION:
+            return not pairing.repeats_itself or pairing.started < self.confirmation_openings
+        repeats = self.deterministic and all((name, pairing.rung) in self.deterministic for name in pairing.names)
+        return not repeats or pairing.started < self.search_openings
 
-    def preview(self) -> list[tuple[Pairing, Decisive]]:
-        """Return the search's results so far, whether or not their turn has come."""
-        return [(series.names, series.preview) for series in self._series.values() if not series.confirmation]
-
-    def series(self, one: str, other: str, confirmation: bool = False) -> Series:
-        names = _sorted(one, other)
-        if (series := self._series.get((names, confirmation))) is None:
-            starts = 1 if self._baseline in names else max(1, min(STAGGER, self._book_size // 4))
-            first_opening = zlib.crc32(ascii(names).encode()) % starts
-            series = self._series[names, confirmation] = Series(names, confirmation, first_opening)
-        return series
-
-    def issue(self, player: str, opponent: str, confirmation: bool = False) -> Pair:
-        series = self.series(player, opponent, confirmation)
-        number = series.next_round
-        while number in series.rounds:
+    def issue(
+        self, player: str, opponent: str, rung: int, overrides: tuple[Override, Override] = AS_CONFIGURED
+    ) -> Pair:
+        pairing = self.find(player, opponent, rung)
+        number = pairing.next_round
+        while number in pairing.stored_rounds:
             number += 1
-        series.next_round = number + 1
-        if confirmation:
-            opening = self._book_size - 1 - number % self.confirmation_openings
+        pairing.next_round = number + 1
+        if rung == CONFIRMATION:
+            turn = number * len(self._opponents) + self._opponents.index(opponent)
+            opening = self._book_size - 1 - turn % self.confirmation_openings
         else:
-            opening = (series.first_opening + number) % self.search_openings
-            self._total(series, started=1, ended=0)
-        self._start(series, opening)
-        pair = Pair(player, opponent, number, opening, confirmation)
-        self._outstanding[pair] = self._issued, series
-        self._issued += 1
+            opening = (pairing.first_opening + number) % self.search_openings
+        self._start(pairing, opening)
+        pair = Pair(player, opponent, number, opening, rung == CONFIRMATION, overrides)
+        self._outstanding[pair] = self._issued[rung], pairing
+        self._issued[rung] += 1
+        self.in_flight[rung] += 1
         return pair
 
-    def record(self, result: PairResult) -> None:
-        if entry := self._outstanding.pop(result.pair, None):
-            number, series = entry
-            _end(series, result)
-            if not series.confirmation:
-                self._total(series, started=0, ended=1)
-            self._order.put(number, (series, result))
-            self._count_ready()
+    def record(self, result: PairResult) -> int | None:
+        """Take a result and return its rung, or None when its pair is not outstanding."""
+        if not (entry := self._outstanding.get(result.pair)):
+            return None
+        pairing = entry[1]
+        _add(pairing.ended, result)
+        self._settle(result.pair, (pairing, result))
+        return pairing.rung
 
-    def restore(self, results: Iterable[PairResult]) -> None:
-        """Count stored results. The totals are then out of date until `recount`."""
-        for result in results:
-            pair = result.pair
-            series = self.series(pair.player, pair.opponent, pair.confirmation)
-            if pair.round not in series.rounds:
-                self._start(series, min(pair.opening, self._book_size - 1))
-                _end(series, result)
-                _count(series, result)
+    def restore(self, result: PairResult, rung: int | None) -> None:
+        """Count a stored result. One of no rung only takes its opening from the confirmation."""
+        pair = result.pair
+        opening = min(pair.opening, self._book_size - 1)
+        if rung is None:
+            self._search_end = max(self._search_end, opening + 1)
+            return
+        pairing = self.find(pair.player, pair.opponent, rung)
+        self._start(pairing, opening)
+        pairing.stored_rounds.add(pair.round)
+        _add(pairing.ended, result)
+        _add(pairing.counted, result)
+        if any(result.fresh):
+            pairing.last_new = max(pairing.last_new, pair.round)
+
+    def end_restoring(self) -> None:
+        for pairing in self:
+            self._look_for_repeats(pairing, max(pairing.stored_rounds, default=0))
+
+    def cancel(self, name: str) -> None:
+        """Give up a player's outstanding pairs."""
+        for pair in [pair for pair in self._outstanding if name in pair[:2]]:
+            self._outstanding[pair][1].started -= 1
+            self._settle(pair, None)
 
     def withdraw(self, name: str) -> None:
-        """Move a player's games to a name that no newcomer can take. The totals are out of date until `recount`."""
-        self._withdrawals += 1
-        alias = f"{name}\0{self._withdrawals}"
-        for key in [key for key in self._series if name in key[0]]:
-            series = self._series.pop(key)
-            one, other = series.names
-            series.names, series.withdrawn = (alias, other) if one == name else (one, alias), True
-            self._series[series.names, series.confirmation] = series
-        for pair in [pair for pair, (_, series) in self._outstanding.items() if series.withdrawn]:
-            self._order.put(self._outstanding.pop(pair)[0], None)
-        self._count_ready()
+        """Also move its games to a name that no newcomer can take."""
+        self.cancel(name)
+        taken = {other for pairing in self for other in pairing.names}
+        alias = name + "\0"
+        while alias in taken:
+            alias += "\0"
+        for key in [key for key in self._pairings if name in key[0]]:
+            pairing = self._pairings.pop(key)
+            one, other = pairing.names
+            pairing.names = (alias, other) if one == name else (one, alias)
+            self._pairings[pairing.names, pairing.rung] = pairing
+        self.deterministic = {entry for entry in self.deterministic if entry[0] != name}
 
-    def _start(self, series: Series, opening: int) -> None:
-        series.started += 1
-        if series.confirmation:
+    def _start(self, pairing: Pairing, opening: int) -> None:
+        if not pairing.started:
+            self._pairings[pairing.names, pairing.rung] = pairing
+        pairing.started += 1
+        if pairing.rung == CONFIRMATION:
             self._confirmation_start = min(self._confirmation_start, opening)
-        else:
-            self._search_end = max(self._search_end, opening + 1)
+        elif opening >= self._search_end:
+            self._search_end = opening + 1
 
-    def _count_ready(self) -> None:
-        for series, result in self._order.ready():
-            _count(series, result)
-            if not (series.confirmation or series.withdrawn):
-                self._total_counted(series, 1)
+    def _settle(self, pair: Pair, outcome: tuple[Pairing, PairResult] | None) -> None:
+        number, pairing = self._outstanding.pop(pair)
+        self.in_flight[pairing.rung] -= 1
+        order = self._orders[pairing.rung]
+        order.put(number, outcome)
+        for pairing, result in order.ready():
+            _add(pairing.counted, result)
+            if any(result.fresh):
+                pairing.last_new = max(pairing.last_new, result.pair.round)
+                pairing.repeats_itself = False
+            else:
+                self._look_for_repeats(pairing, result.pair.round)
 
-    def _total(self, series: Series, started: int, ended: int) -> None:
-        self.search_started += started
-        self.search_ended += ended
-        for name in series.names:
-            self.started[name] += started
-            self.in_flight[name] += started - ended
-
-    def _total_counted(self, series: Series, pairs: int) -> None:
-        self.search_counted += pairs
-        if series.repeats_itself != (series in self._repeating):
-            self._repeating ^= {series}
-            self.deterministic = {name for repeating in self._repeating for name in repeating.names}
-
-
-def _sorted(one: str, other: str) -> Pairing:
-    return (one, other) if one < other else (other, one)
+    def _look_for_repeats(self, pairing: Pairing, latest: int) -> None:
+        if latest - pairing.last_new >= PATIENCE:
+            pairing.repeats_itself = True
+            self.deterministic.update((name, pairing.rung) for name in pairing.names)
 
 
-def _add(counts: Decisive, result: PairResult) -> None:
+def _add(tally: Tally, result: PairResult) -> None:
     pair, points, fresh, _ = result
-    new = points if all(fresh) else [point for point, is_new in zip(points, fresh, strict=True) if is_new]
     if pair.player < pair.opponent:
-        counts.add(new.count(WIN), new.count(LOSS))
+        tally.add(points, fresh)
     else:
-        counts.add(new.count(LOSS), new.count(WIN))
-
-
-def _end(series: Series, result: PairResult) -> None:
-    series.ended += 1
-    _add(series.preview, result)
-
-
-def _count(series: Series, result: PairResult) -> None:
-    number = result.pair.round
-    _add(series.counts, result)
-    series.rounds.add(number)
-    series.last_counted = max(series.last_counted, number)
-    if any(result.fresh):
-        series.last_fresh = max(series.last_fresh, number)
+        tally.add((WIN - points[1], WIN - points[0]), (fresh[1], fresh[0]))

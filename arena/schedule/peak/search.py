@@ -1,116 +1,151 @@
-"""Finds the strongest snapshot in a fraction of a gauntlet's games. docs/peak.md gives the method."""
+"""Finds the strongest snapshot for a fraction of a gauntlet's cost. docs/peak.md gives the method."""
 
-from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
-
-import numpy as np
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from arena.errors import InputError
 from arena.records import Pair, PairResult
-from arena.schedule.peak.ledger import Ledger, Series
-from arena.schedule.peak.shares import Race, race, shares
-from arena.schedule.peak.verdict import Outcome, Phase, Stop, describe
+from arena.schedule.peak.contest import Contest, Rules
+from arena.schedule.peak.ladder import Ladder, Rung
+from arena.schedule.peak.ledger import CONFIRMATION, Ledger
+from arena.schedule.peak.plan import Plan, Planner
+from arena.schedule.peak.race import LARGEST_TOLERANCE, Assessor, Race
+from arena.schedule.peak.verdict import Decision, PeakVerdict, Phase, describe
 from arena.schedule.protocol import Entrant
-from arena.stats.curve import TAIL, Pairing, fit
+from arena.stats.curve import CERTAINTY, decline
 from arena.stats.tally import check_points
 
 MAX_SNAPSHOTS = 1000
-FIRST_PAIRS = 4
-"""Everyone plays this many pairs, whatever its neighbours suggest."""
-WATCHED_PAIRS = 100
-"""While snapshots keep coming, each family's latest play this many, or a decline would go unseen."""
-LOAD_PAIRS = 5
-"""A player must be owed this many pairs more than a loaded one before it is worth loading."""
-REFIT_GROWTH = 0.04
-DRAWS = 1024
 RESUME_SLACK = 1.25
-"""An interrupted confirmation goes on while its player's expected loss is within this multiple of the tolerance."""
+"""An interrupted confirmation goes on while its player's regret is within this multiple of the tolerance."""
+LARGE_FIELD = 40
+"""Among more players than this, an estimate takes long enough for slots to notice."""
 
 
 class Standing(NamedTuple):
-    """The search as of its last refit."""
+    """The search as of its last estimate."""
 
     pairs: int
     leader: str
     expected_loss: float
 
 
-class PeakSearch:
-    """Plays the contenders against each other, then the winner against the baseline on `games` fresh games.
+def usual_cost(snapshots: int, games: int) -> int:
+    """Return about how many full-length games a search with short games costs, with its confirmation.
 
-    While `hold` is true, more snapshots may come: the search runs, but the confirmation waits.
+    It follows the benchmark's figures at a drift of 6 Elo.
+    """
+    return round(games * (1 + min(snapshots - 1, 0.15 * math.sqrt(snapshots))))
+
+
+class PeakSearch:
+    """Plays the contenders against each other, then the pick against the baseline for `games` games.
+
+    `rungs` are the shorter limits that may steer it. `baseline` may be a pool. With `background`, a large field's
+    estimates are made in a thread, so the pairs then depend on timing. Only the methods that issue or take something
+    change the search.
     """
 
     def __init__(
         self,
         entrants: Iterable[Entrant],
-        baseline: str,
+        baseline: str | Sequence[str],
         *,
         games: int,
         book_size: int,
-        tolerance: float = 3.0,
+        tolerance: float | None = None,
         seed: int = 0,
         hold: bool = False,
+        rungs: Sequence[Rung] = (),
+        background: bool = False,
     ) -> None:
-        if games < 1 or book_size < 1 or not tolerance >= 0:
+        if games < 1 or book_size < 1 or not (tolerance is None or tolerance >= 0):
             raise InputError("A peak search needs at least one game, one opening and a tolerance of 0 or more.")
-        self.hold = hold
-        self._baseline, self._tolerance, self._seed = baseline, tolerance, seed
-        self._rounds = (games + 1) // 2
-        self._ledger = Ledger(baseline, rounds=self._rounds, book_size=book_size)
-        self._snapshots: dict[str, Entrant] = {}
-        self._baseline_present = True
-        self._winner: str | None = None
-        self._stop: Stop | None = None
-        self._resumed = False
-        self._race: Race | None = None
-        self._changed = True
-        for entrant in entrants:
-            self.add(entrant)
+        if not (opponents := (baseline,) if isinstance(baseline, str) else tuple(dict.fromkeys(baseline))):
+            raise InputError("A pool needs at least one opponent.")
+        rules = Rules(opponents, not isinstance(baseline, str), (games + 1) // 2, tolerance, seed)
+        self._hold, self._background = hold, background
+        self._ladder = Ladder(rungs)
+        self._ledger = Ledger(opponents, rounds=rules.rounds, book_size=book_size)
+        self._decision: Decision | None = None
+        listed = {name: Entrant(name) for name in opponents} | {entrant.name: entrant for entrant in entrants}
+        self._enter(Contest(rules, listed, self._ledger, deleted_race=False))
 
     def restore(self, results: Iterable[PairResult]) -> None:
-        self._ledger.restore(results)
-        self._changed, self._winner, self._stop = True, None, None
-        self._advance()
-        for name, series in self._ledger.confirmations(self._snapshots).items():
-            interrupted = not (self._newcomers or self._complete(series))
-            if interrupted and name != self._winner and self._loss_of(name) <= RESUME_SLACK * self._tolerance:
-                self._winner, self._stop, self._resumed = name, self._stop or "tolerance", True
+        ledger, ladder, entrants = self._ledger, self._ladder, self._contest.entrants
+        for result in results:
+            rung = CONFIRMATION if result.pair.confirmation else ladder.rung_of(result.pair, entrants)
+            ledger.restore(result, rung)
+            if rung is not None and rung != CONFIRMATION:
+                ladder.measure(rung, result.cost_s)
+        ledger.end_restoring()
+        if not self._hold and any(entrant.deleted for entrant in entrants.values()):
+            # The answer stands if the search, taken with the players that it had, needs nothing of the deleted ones.
+            self._resume(deleted_race=True)
+            if self._decision and (self._decision.pick in self._contest.playable or self.finished):
+                return
+        self._resume(deleted_race=False)
 
     def next_pair(self, loaded: Collection[str] = ()) -> Pair | None:
+        ledger = self._ledger
         self._advance()
-        if self._winner is not None:
-            if self.hold or not self._baseline_present or not self._unissued(self._confirmation(self._winner)):
+        while not self._decision and (plan := self._plan).orders:
+            if sum(plan.costs[rung] * pairs for rung, pairs in ledger.in_flight.items()) >= plan.in_flight:
                 return None
-            return self._ledger.issue(self._winner, self._baseline, confirmation=True)
-        if self._snapshots and not self._stopping() and (pairing := self._choose(loaded)):
-            opponent, player = sorted(pairing, key=self._rank.__getitem__)
-            return self._ledger.issue(player, opponent)
-        return None
+            order = plan.take(loaded)
+            if not ledger.deterministic or ledger.is_open(ledger.find(order.player, order.opponent, order.rung)):
+                return ledger.issue(order.player, order.opponent, order.rung, order.overrides)
+            plan.orders.clear()
+            self._advance()
+        if not self._decision or self._hold or not (left := self._contest.unissued(ledger, self._decision.pick)):
+            return None
+        # A pool's members keep in step, apart from a short stay with one that is loaded.
+        opponent = max(left, key=lambda name: left[name] + 5 * (name in loaded))
+        return ledger.issue(self._decision.pick, opponent, CONFIRMATION)
 
     def record(self, result: PairResult) -> None:
         check_points(result.points)
-        self._ledger.record(result)
+        rung = self._ledger.record(result)
+        if rung is not None and rung != CONFIRMATION:
+            self._ladder.measure(rung, result.cost_s)
+            self._assessor.unseen += self._plan.costs[rung]
+        self._advance()
 
     def add(self, entrant: Entrant) -> None:
-        if entrant.name == self._baseline:
-            self._changed |= not self._baseline_present
-            self._baseline_present = True
-        elif entrant.name not in self._snapshots:
-            if len(self._snapshots) == MAX_SNAPSHOTS:
-                raise InputError(f"A peak search takes at most {MAX_SNAPSHOTS:,} players. Thin them with `every = N`.")
-            self._snapshots[entrant.name] = entrant
-            self._changed, self._winner, self._stop = True, None, None
+        entrants = self._contest.entrants
+        if entrant.name in self._contest.playable:
+            return
+        if entrant.name in entrants:
+            self._ledger.withdraw(entrant.name)
+        if entrant.name not in self._contest.rules.opponents:
+            self._decision = None
+        self._change(entrants | {entrant.name: entrant})
 
     def remove(self, name: str) -> None:
-        self._baseline_present &= name != self._baseline
-        self._snapshots.pop(name, None)
         self._ledger.withdraw(name)
-        self._changed = True
-        if name == self._winner:
-            self._winner = self._stop = None
+        if self._decision and self._decision.pick == name:
+            self._decision = None
+        self._change({other: entrant for other, entrant in self._contest.entrants.items() if other != name})
 
-    retire = remove
+    def retire(self, name: str) -> None:
+        entrants = self._contest.entrants
+        if name in entrants:
+            self._ledger.cancel(name)
+            if self._decision and self._decision.pick == name and not self.finished:
+                self._decision = None
+            self._change(entrants | {name: entrants[name]._replace(deleted=True)})
+
+    @property
+    def hold(self) -> bool:
+        """While it is true, more snapshots may come: the search runs, but the confirmation waits."""
+        return self._hold
+
+    @hold.setter
+    def hold(self, hold: bool) -> None:
+        if hold != self._hold:
+            self._hold, self._decision, self._plan = hold, None, Plan(self._plan.costs)
+            self._advance()
 
     @property
     def finished(self) -> bool:
@@ -118,157 +153,122 @@ class PeakSearch:
 
     @property
     def standing(self) -> Standing | None:
-        """The leader among the snapshots and its expected loss. Unlike `verdict`, this makes no fit of its own."""
-        self._advance()
-        return self._standing if self._race else None
+        """The leader and its regret. Unlike `verdict`, this makes no estimate of its own."""
+        if not (candidates := self._contest.candidates):
+            return None
+        if not (race := self._assessor.race):
+            return Standing(0, candidates[0], math.inf)
+        return Standing(sum(race.seen.values()), self._contest.field.names[race.leader], race.regret)
+
+    def passed_peaks(self) -> list[str]:
+        """Return the best snapshot of each training run that has clearly passed its peak, by the last estimate."""
+        race = self._assessor.race
+        if not race or Planner(self._contest, self._ledger, self._ladder, race, hold=False).first_pairs():
+            return []
+        declines = [decline(race.posterior, run) for run in self._contest.runs]
+        return [self._contest.field.names[found.peak] for found in declines if found and found.chance >= CERTAINTY]
 
     def pairings(self) -> list[tuple[str, str]]:
-        self._advance()
-        certain = self._winner is not None and self._baseline_present and not self.hold
-        return [(name, self._baseline) for name in self._snapshots if certain and name == self._winner]
+        if not self._decision or self._hold:
+            return []
+        return [(self._decision.pick, name) for name in self._contest.rules.opponents if name in self._contest.playable]
 
     def pairs_left(self) -> int:
-        ledger = self._ledger
-        if self.finished or not self._snapshots:
+        """Return the most pairs still to end. The search's count by their cost, as full-length ones."""
+        contest, ledger, decision = self._contest, self._ledger, self._decision
+        if self.finished or not contest.candidates:
             return 0
-        confirmations = ledger.confirmations(self._snapshots)
-        confirming = sum(series.started - len(series.rounds) for series in confirmations.values())
-        if self._winner is not None:
-            confirming += max(0, self._rounds - self._confirmation(self._winner).started)
-            if not self._resumed:
-                return confirming
-        first_pairs = sum(self._newcomers.values())
-        search = max(self._budget, ledger.search_started + first_pairs) - ledger.search_counted
-        return search + confirming + self._rounds
+        left = ledger.in_flight.get(CONFIRMATION, 0)
+        if decision:
+            left += sum(contest.unissued(ledger, decision.pick).values())
+            if not decision.provisional:
+                return left
+        costs, pairings = self._plan.costs, contest.search(ledger)
+        started = sum(pairing.started * costs[pairing.rung] for pairing in pairings)
+        ended = sum(pairing.ended.pairs * costs[pairing.rung] for pairing in pairings)
+        planned = sum(
+            order.pairs * costs[order.rung] for order in self._plan.orders if self._plan.allowance == math.inf
+        )
+        confirmation = max(contest.rules.rounds, len(contest.rules.opponents))
+        return left + math.ceil(max(contest.budget, started + planned) - ended) + confirmation
 
-    def verdict(self) -> dict[str, Any]:
-        phase = self._phase()
-        loss = None if self._winner is None else self._loss_of(self._winner)
-        outcome = Outcome(phase, self._winner, self._stop, loss, self._tolerance, gauntlet_games=2 * self._budget)
-        return describe(outcome, self._ledger, self._families, self._baseline, self._seed)
+    def verdict(self) -> PeakVerdict:
+        return describe(self._contest, self._ledger, self._ladder, self._phase(), self._decision)
 
     def _phase(self) -> Phase:
-        self._advance()
-        if self.hold or (self._snapshots and self._winner is None):
+        if self._hold or (self._contest.candidates and not self._decision):
             return "search"
-        if self._winner is None or not self._baseline_present or self._complete(self._confirmation(self._winner)):
-            return "done"
-        return "confirmation"
+        return "done" if not self._decision or self._is_confirmed(self._decision.pick) else "confirmation"
 
-    def _arrange(self) -> None:
-        """Number the players anew after a change among them: the snapshots family by family, and the baseline last."""
-        if not self._changed:
+    def _is_confirmed(self, name: str) -> bool:
+        pairings = self._contest.confirmation(self._ledger, name).values()
+        return not self._contest.unissued(self._ledger, name) and all(p.counted.pairs == p.started for p in pairings)
+
+    def _begun_confirmations(self) -> list[str]:
+        begun = {name for pairing in self._ledger if pairing.rung == CONFIRMATION for name in pairing.names}
+        return [name for name in self._contest.candidates if name in begun]
+
+    def _change(self, entrants: dict[str, Entrant], *, deleted_race: bool = False) -> None:
+        rules = self._contest.rules
+        listed = {name: entrants[name] for name in rules.opponents if name in entrants} | entrants
+        self._enter(Contest(rules, listed, self._ledger, deleted_race=deleted_race))
+
+    def _enter(self, contest: Contest) -> None:
+        if len(contest.playable.keys() - contest.rules.opponents) > MAX_SNAPSHOTS:
+            raise InputError(f"A peak search takes at most {MAX_SNAPSHOTS:,} players. Thin them with `every = N`.")
+        background = self._background and len(contest.field.names) > LARGE_FIELD
+        self._contest, self._plan = contest, Plan(self._ladder.costs())
+        self._assessor = Assessor(contest, self._ledger, self._ladder, background=background)
+        self._advance()
+
+    def _resume(self, *, deleted_race: bool) -> None:
+        """Decide anew from the stored results, but let a confirmation that has begun keep its player."""
+        self._decision = None
+        self._change(self._contest.entrants, deleted_race=deleted_race)
+        if not (race := self._assessor.race):
             return
-        families: dict[object, list[str]] = {}
-        for name, family, *_ in self._snapshots.values():
-            families.setdefault(family or (name,), []).append(name)
-        self._families = list(families.values())
-        self._names = [*(name for family in self._families for name in family), self._baseline]
-        self._index = {name: number for number, name in enumerate(self._names)}
-        present = [self._baseline] * self._baseline_present + list(self._snapshots)
-        self._rank = {name: number for number, name in enumerate(present)}
-        self._ledger.recount(self._rank)
-        self._budget = self._rounds * len(self._snapshots)
-        due = dict.fromkeys(present, FIRST_PAIRS if len(self._snapshots) > 1 else 0)
-        if self.hold and len(present) > 1:
-            due |= {name: WATCHED_PAIRS for family in self._families for name in family[-TAIL:]}
-        missing = {name: min(pairs, self._rounds) - self._ledger.started[name] for name, pairs in due.items()}
-        self._newcomers = {name: pairs for name, pairs in missing.items() if pairs > 0}
-        self._owed = np.zeros(len(self._names))
-        self._race, self._changed = None, False
-
-    def _refit(self) -> Race:
-        # Results ahead of their turn steer the search, though they decide nothing. Otherwise one slow pair would
-        # leave every other slot playing by an old estimate, and far beyond the point of stopping.
-        evidence, pairs = self._ledger.preview(), self._ledger.search_ended
-        self._race = race(fit(self._families, self._baseline, evidence, draws=DRAWS, seed=self._seed))
-        leader = int(self._race.losses.argmin())
-        self._standing = Standing(pairs, self._names[leader], float(self._race.losses[leader]))
-        # A fit's cost grows faster than the field, so a large field waits longer for the next.
-        size = len(self._names)
-        self._refit_at = pairs + max(4, size // 2, size**2 // 150, int(pairs * REFIT_GROWTH))
-        self._reshare_at = 0
-        self._spent: set[str] = set()
-        return self._race
-
-    def _loss_of(self, name: str) -> float:
-        return float((self._race or self._refit()).losses[self._index[name]])
+        # Runs that were stored without costs also had a fixed default tolerance, and what they concluded stands.
+        untimed = self._contest.rules.tolerance is None and len(self._ladder.rungs) > 1 and not self._ladder.seconds(0)
+        tolerance = LARGEST_TOLERANCE if untimed else race.tolerance
+        for name in self._begun_confirmations():
+            regret, confirmed = float(race.regrets[self._contest.field.index[name]]), self._is_confirmed(name)
+            taken = self._decision is not None and self._decision.pick == name
+            if regret <= RESUME_SLACK * tolerance and not taken and (untimed or not confirmed):
+                self._decision = Decision(name, self._plan.stop or "tolerance", regret, tolerance, not untimed)
 
     def _advance(self) -> None:
-        """Refit when it is due, and name the winner once the search has stopped and all its results are in.
+        """Renew the estimate and the plan when they are due, and pick once the search has stopped and all is in.
 
-        The winner thus follows from the stored results alone, and a resumed run finds the same one.
+        The pick thus follows from the stored results alone, and a resumed run finds the same one.
         """
-        self._arrange()
-        ledger = self._ledger
-        if self._resumed and (self._winner is None or self._complete(self._confirmation(self._winner))):
-            self._winner, self._stop, self._resumed = None, None, False
-        if self._winner is not None or not self._snapshots:
+        if self._decision and self._decision.provisional and self._is_confirmed(self._decision.pick):
+            self._decision = None
+        if self._decision or not self._contest.candidates:
             return
-        if self._race is None or ledger.search_ended >= self._refit_at:
-            self._refit()
-        if ledger.search_counted < ledger.search_started or not self._stopping():
-            return
-        if self._standing.pairs < ledger.search_counted:
-            self._refit()
-        self._stop = self._stopping()
-        if self._stop:
+        assessor = self._assessor
+        if assessor.unseen >= self._plan.batch:
+            assessor.renew()
+        assessor.collect()
+        if assessor.race is not self._plan.race or not (self._plan.orders or self._plan.stop):
+            self._replan()
+        if self._plan.stop and not self._ledger.searching:
+            if (race := assessor.current()) is not self._plan.race:
+                self._replan()
+            self._decide(race)
+
+    def _replan(self) -> None:
+        while not (
+            plan := Planner(self._contest, self._ledger, self._ladder, self._assessor.race, hold=self._hold).plan()
+        ):
+            self._assessor.current()
+        self._plan = plan
+
+    def _decide(self, race: Race) -> None:
+        if stop := self._plan.stop:
+            regrets = {name: float(race.regrets[self._contest.field.index[name]]) for name in self._contest.candidates}
             # One that has been confirmed already and is still good enough saves a second confirmation.
-            enough = max(self._tolerance, self._standing.expected_loss + 1e-6)
-            confirmed = [name for name in ledger.confirmations(self._snapshots) if self._loss_of(name) <= enough]
-            self._winner = min(confirmed, key=self._loss_of, default=self._standing.leader)
-
-    def _stopping(self) -> Stop | None:
-        """Return why no more search pairs should be issued, if that is so."""
-        if self._newcomers and self._first_open(self._newcomers, self._names):
-            return None
-        if self._standing.expected_loss <= self._tolerance:
-            return "tolerance"
-        if self._ledger.deterministic and not self._first_open(self._names, self._names):
-            return "repeats"
-        return "budget" if self._ledger.search_started >= self._budget else None
-
-    def _choose(self, loaded: Collection[str]) -> Pairing | None:
-        """Return the two players who are owed the most pairs, counting a loaded one as owed more."""
-        ledger = self._ledger
-        if self._race and ledger.search_started >= self._reshare_at:
-            in_flight = np.array([ledger.in_flight[name] for name in self._names[:-1]], float)
-            self._shares = shares(self._race, in_flight)
-            self._reshare_at = ledger.search_started + len(self._names)
-        self._owed += self._shares
-        claims = self._owed.copy()
-        claims[[self._index[name] for name in loaded if name in self._index]] += LOAD_PAIRS
-        if self._newcomers:
-            claims[[self._index[name] for name in self._newcomers]] += 1e9
-        order = [self._names[number] for number in (-claims).argsort(kind="stable").tolist()]
-        pairing = self._first_open(order, order)
-        for name in pairing or ():
-            self._owed[self._index[name]] -= 1
-            if (missing := self._newcomers.pop(name, 0) - 1) > 0:
-                self._newcomers[name] = missing
-        return pairing
-
-    def _first_open(self, players: Iterable[str], rivals: list[str]) -> Pairing | None:
-        """Return the first pairing of a player and a rival that may still bring a new game."""
-        ledger = self._ledger
-        for one in players:
-            if one in self._spent or one not in self._rank:
-                continue
-            for other in rivals:
-                if other == one or other not in self._rank:
-                    continue
-                repeats = one in ledger.deterministic and other in ledger.deterministic
-                if not repeats or ledger.series(one, other).started < ledger.search_openings:
-                    return one, other
-            self._spent.add(one)
-        return None
-
-    def _confirmation(self, name: str) -> Series:
-        return self._ledger.series(name, self._baseline, confirmation=True)
-
-    def _unissued(self, series: Series) -> bool:
-        spent = series.repeats_itself and series.started >= self._ledger.confirmation_openings
-        return series.started < self._rounds and not spent
-
-    def _complete(self, series: Series) -> bool:
-        return len(series.rounds) == series.started and not self._unissued(series)
+            enough = max(race.tolerance, min(regrets.values()) + 1e-6)
+            confirmed = [name for name in self._begun_confirmations() if regrets[name] <= enough]
+            pick = min(confirmed or regrets, key=regrets.__getitem__)
+            regret = race.regret if race.leader not in self._contest.racers[: len(regrets)] else regrets[pick]
+            self._decision = Decision(pick, stop, regret, race.tolerance, provisional=False)
