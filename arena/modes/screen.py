@@ -42,7 +42,8 @@ class Screen:
 
     def automatic(self, is_kept: Callable[[Player, Limit], bool] = lambda player, limit: True) -> list[Rung]:
         """Return the rungs that save enough for every player, and whose limits `is_kept` allows."""
-        rungs, above = [], {name: player.limit for name, player in self._players.items()}
+        rungs: list[Rung] = []
+        above = {name: player.limit for name, player in self._players.items()}
         for share in SHARES:
             limits = {name: parse_limit(self._shortened(player, share)) for name, player in self._players.items()}
             for player in self._searched:

@@ -73,7 +73,11 @@ SPIKE_CHANCE, SPIKE_ELO = 0.6, 30
 DRIFTS = {2.5: 30, 5: 25, 11: 15, 24: 10, 50: 2}
 """With their odds. Published nets of one training run drift by about 5 Elo."""
 TRANSFERS = (
-    *(Transfer(*[Step(drift, scale)] * 2, odds / 2) for drift, odds in DRIFTS.items() for scale in (1, 0.65)),
+    *(
+        Transfer(Step(drift, scale), Step(drift, scale), odds / 2)
+        for drift, odds in DRIFTS.items()
+        for scale in (1, 0.65)
+    ),
     Transfer(Step(20, 0.8, 0.95), Step(20, 0.8, 0.95), 3),
     # The short rungs may agree with each other and still be wrong: a little, in their trend, blind, or reversed.
     Transfer(Step(14, 0.8), Step(4, 0.8), 3),

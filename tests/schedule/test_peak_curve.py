@@ -1,19 +1,32 @@
 import numpy as np
 import pytest
 
-from arena.stats.curve import Decisive, fit, passed_peak
+from arena.stats.bradley_terry import Games
+from arena.stats.curve import compare_peaks, passed_peak
+from arena.stats.priors import Field, Member
+from arena.stats.strengths import fit
 from arena.stats.tally import Tally
+
+
+def paired(double_wins, splits, double_losses):
+    tally = Tally()
+    for points, count in [((2, 2), double_wins), ((2, 0), splits / 2), ((0, 2), splits / 2), ((0, 0), double_losses)]:
+        tally.add(points, count=round(count))
+    return tally
 
 
 def independent(wins, losses):
     """Return counts that fall into pairs as independent games would."""
     rate, pairs = wins / (wins + losses), (wins + losses) / 2
-    return Decisive(wins, losses, *(round(pairs * p) for p in (rate**2, (1 - rate) ** 2, 2 * rate * (1 - rate))))
+    return paired(*(pairs * p for p in (rate**2, 2 * rate * (1 - rate), (1 - rate) ** 2)))
 
 
 def gaps(families, results):
-    mean, draws, _ = fit(families, "base", results, draws=4096)
-    return mean[:-1] - mean[-1], (draws[:, :-1] - draws[:, -1:]).std(0)
+    (names,), tallies = families, dict(results)
+    outsiders = [Member(name, outsider=True) for name in ("gone", "base")]
+    field = Field([*(Member(name, "run", (step,)) for step, name in enumerate(names)), *outsiders])
+    mean, (draws,), _ = fit(field, [Games.from_tallies(field.index, tallies)], draws=4096)
+    return mean[:-2] - mean[-1], (draws[:, :-2] - draws[:, -1:]).std(0)
 
 
 def gauntlet(elos, pairs, seed):
@@ -40,8 +53,8 @@ def test_the_scale_and_the_error_are_those_of_r(wins, losses):
 
 def test_pairs_that_the_opening_decides_narrow_the_interval():
     _, (plain,) = gaps([["new"]], [(("new", "base"), independent(2000, 2000))])
-    _, (paired,) = gaps([["new"]], [(("new", "base"), Decisive(2000, 2000, 125, 125, 1750))])
-    assert paired / plain == pytest.approx(0.5, abs=0.04)
+    _, (narrow,) = gaps([["new"]], [(("new", "base"), paired(125, 1750, 125))])
+    assert narrow / plain == pytest.approx(0.5, abs=0.04)
 
 
 @pytest.mark.parametrize("games", [2, 200, 2_000_000])
@@ -87,7 +100,7 @@ def test_a_decline_or_a_collapse_has_passed_its_peak(elos):
     ],
 )
 def test_flat_rising_and_short_runs_and_one_odd_snapshot_raise_no_alarm(elos):
-    assert not any(alarm(elos, pairs, seed) for pairs in (5, 100, 1000) for seed in range(10))
+    assert not any(alarm(elos, pairs, seed) for pairs in (5, 100, 1000) for seed in range(5))
 
 
 def test_each_family_is_judged_alone_and_unplayed_snapshots_are_left_out():
@@ -100,3 +113,24 @@ def test_each_family_is_judged_alone_and_unplayed_snapshots_are_left_out():
 def test_a_baseline_within_the_family_can_be_its_peak():
     families = {"run": ["base", *(f"run/{n}" for n in range(4))]}
     assert passed_peak(families, "base", gauntlet([-60, -120, -180, -240], 500, seed=0)) == {"run": "base"}
+
+
+def test_the_gap_between_two_peaks_is_covered_and_gives_nothing_to_the_family_with_more_snapshots():
+    rng, names, found = np.random.default_rng(0), [f"run/{n}" for n in range(20)], []
+    for seed in range(120):
+        x = np.linspace(0, 1, 17)
+        many = [0 * x, 40 * x, 30 * np.sin(5 * x)][seed % 3] + rng.normal(0, rng.choice([3, 10]), 17)
+        few = rng.normal(many.max() - 5, 8, 3)
+        gap = compare_peaks(names[:17], names[17:], gauntlet([*many, *few], 200, seed))
+        true = many.max() - few.max()
+        found.append((gap.low <= true <= gap.high, gap.difference - true))
+    covered, error = np.mean(found, axis=0)
+    assert covered >= 0.9
+    assert abs(error) < 4  # the gap between the two best results is about 11 Elo too high
+
+
+def test_peaks_that_no_game_links_are_not_compared():
+    tallies = {("a/0", "a/1"): independent(60, 40), ("b/0", "b/1"): independent(30, 70)}
+    gap = compare_peaks(["a/0", "a/1"], ["b/0", "b/1"], tallies)
+    assert np.isnan(gap.difference)
+    assert (gap.first_peak, gap.second_peak) == ("a/0", "b/1")

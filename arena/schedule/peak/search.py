@@ -69,6 +69,7 @@ class PeakSearch:
         self._ladder = Ladder(rungs)
         self._ledger = Ledger(opponents, rounds=rules.rounds, book_size=book_size)
         self._decision: Decision | None = None
+        self._plan = Plan(self._ladder.costs())
         listed = {name: Entrant(name) for name in opponents} | {entrant.name: entrant for entrant in entrants}
         self._enter(Contest(rules, listed, self._ledger, deleted_race=False))
 
