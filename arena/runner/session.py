@@ -152,7 +152,7 @@ class Session(ExitStack):
         return self.venue.ray not in (None, "local")
 
     def _fitting(self, asked: int | None, slot_mb: float) -> int:
-        return self._machine.slots(asked, self._settings.threads, slot_mb)
+        return self._machine.slots(asked, self._settings.threads, slot_mb, self._settings.gpus)
 
     def _open_ray(self, checked: Sequence[Checked]) -> None:
         from arena.farm.ray.farm import RayFarm
