@@ -133,7 +133,7 @@ class TuneMode(Mode[TuneVerdict]):
             texts[".params"] = self._file.with_values(values)
             inputs.append(self._file.path)
         # One tune's result may be the next one's input, in the same folder.
-        taken = {path.name.casefold() for path in inputs}
+        taken = {each.name.casefold() for path in inputs for each in (path, path.resolve())}
         return {f"{'re' * (f'tuned{end}' in taken)}tuned{end}": text for end, text in texts.items()}
 
     @classmethod

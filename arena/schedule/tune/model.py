@@ -94,7 +94,8 @@ class Model:
         """Return the levels for the two sides of a pair: for each option, one below its best and one above."""
         picks = random.integers(2 * len(PROBE_SCALES), size=(2, len(self._rows)))
         side = picks[0] % 2
-        return self._probes[np.array([side, 1 - side]), self._rows, picks // 2]
+        levels: Indices = self._probes[np.array([side, 1 - side]), self._rows, picks // 2]
+        return levels
 
     def add(self, values: Floats, scores: Floats, weights: Floats) -> None:
         """Count pairs: their values by pair, side and option, and the first side's scores from 0 to 1."""
@@ -177,7 +178,7 @@ class Model:
         )
         left, right = np.outer(SKEWS, CURVATURES).ravel(), np.outer(1 / SKEWS, CURVATURES).ravel()
         factors = np.stack([left, right, left**2, left * right, right**2], axis=1)
-        return (factors @ terms).astype(np.float32).reshape(-1, len(SKEWS), len(CURVATURES), LEVELS)
+        return np.asarray(factors @ terms, np.float32).reshape(-1, len(SKEWS), len(CURVATURES), LEVELS)
 
     def _choose_probes(self) -> None:
         """Find on each side of the best level the furthest that each allowance covers."""
