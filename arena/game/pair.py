@@ -12,6 +12,7 @@ from arena.config.time_control import Limit
 from arena.config.values import Conditions, Player
 from arena.game.game import play_game
 from arena.game.seat import Seat
+from arena.game.starvation import Tolerance
 from arena.records import FAULTS, Game, Reason, Side
 from arena.shogi.declaration import handicap_points
 from arena.shogi.referee import split_position
@@ -52,6 +53,7 @@ class PairPlayer:
 
     def __init__(self, engines: Engines) -> None:
         self._engines = engines
+        self._tolerance = Tolerance()
         self._overruns: defaultdict[tuple[str, str], _Overruns] = defaultdict(_Overruns)
 
     def play(
@@ -84,7 +86,7 @@ class PairPlayer:
                 replays.append(f"{stale} sent a `bestmove` that belonged to an earlier game")
                 continue
             for seat in (black, white):
-                seat.check_starvation()
+                seat.check_starvation(self._tolerance)
             for seat in (black, white):
                 self._check_margin(seat)
             games.append(game)

@@ -6,7 +6,7 @@ import psutil
 
 from arena.config.values import Conditions, Player
 from arena.game.clock import Clock
-from arena.game.starvation import CpuMeter
+from arena.game.starvation import CpuMeter, Tolerance
 from arena.records import Game
 from arena.usi.engine import Answer, Engine
 from arena.usi.errors import SilenceError, StallError
@@ -71,7 +71,7 @@ class Seat:
             self.searched_s += answer[1] / 1000
             if self.searched_s > self._meter.searched_s + _READING_S:
                 self.read_meter()
-                self.check_starvation(extra_s=_HOPELESS_S)
+                self._meter.check(self.clock.nominal_ms(self.searches) / 1000, extra_s=_HOPELESS_S)
         if self._charged:
             self.clock.charge(answer[1], answer[4])
         return answer
@@ -90,10 +90,10 @@ class Seat:
         if self.timed:
             self._meter.read(self.searched_s + self.ponders * self._opponent.searched_s)
 
-    def check_starvation(self, extra_s: float = 0) -> None:
+    def check_starvation(self, tolerance: Tolerance) -> None:
         """Raise StallError if the engine was denied too much CPU time up to the last reading."""
         if self.timed:
-            self._meter.check(self.clock.nominal_ms(self.searches) / 1000, extra_s)
+            tolerance.check(self._meter, self.clock.nominal_ms(self.searches) / 1000)
 
     def waited_ms(self) -> float:
         """Return how long the engine, up to the last reading, and this process have waited for a core."""

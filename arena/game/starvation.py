@@ -10,6 +10,8 @@ IGNORE_LOAD = "ARENA_IGNORE_LOAD"
 """Where this environment variable is set, starved games are scored."""
 _TOLERATED_SHARE = 0.05
 _TOLERATED_S = 0.025
+_BURST_SHARE = 0.15
+_MOST_CREDIT_S = 0.5
 # An engine that needs a core for less of its time than this is only woken late, and the margin covers that.
 _LEAST_DEMAND = 0.25
 _SPIN_S = 0.2
@@ -56,6 +58,20 @@ class CpuMeter:
         if starved and self._wanted_s >= _LEAST_DEMAND * basis_s and not os.environ.get(IGNORE_LOAD):
             share = self.denied_s / self._wanted_s
             raise StallError(f"{self._name} was starved: it was denied {share:.0%} of the CPU time it asked for", share)
+
+
+class Tolerance:
+    """Judges one slot's games. What earlier games left of their tolerance lets a short game bear a brief burst."""
+
+    def __init__(self) -> None:
+        self._credit_s = _MOST_CREDIT_S
+
+    def check(self, meter: CpuMeter, nominal_s: float) -> None:
+        """Raise StallError if the engine was starved in this game."""
+        credit_s, self._credit_s = self._credit_s, 0
+        meter.check(nominal_s, extra_s=min(credit_s, _BURST_SHARE * meter.searched_s))
+        unused_s = _TOLERATED_SHARE * max(nominal_s, meter.searched_s) - meter.denied_s
+        self._credit_s = min(max(0, credit_s + unused_s), _MOST_CREDIT_S)
 
 
 def _waits_per_second_of_work() -> float:

@@ -4,13 +4,14 @@ import os
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
 import pytest
 
 from arena.config.values import Conditions, SlotSettings
 from arena.farm.messages import Overloaded, Played
 from arena.farm.slot import Slot
-from arena.game.starvation import IGNORE_LOAD, CpuMeter
+from arena.game.starvation import IGNORE_LOAD, CpuMeter, Tolerance
 from arena.records import Reason
 from arena.usi.errors import StallError
 from arena.usi.process import CpuUsage
@@ -67,20 +68,30 @@ def test_load_voids_no_game_that_does_not_depend_on_it():
     assert [game.reason for game in reply.games] == [Reason.MAX_PLIES] * 2
 
 
+def metered(searched_s, threads, ran_s, waited_s):
+    times = {str(thread): (ran_s, waited_s) for thread in range(threads)}
+    readings = iter([CpuUsage(0, {}), CpuUsage(threads * ran_s, times)])
+    meter = CpuMeter("engine", SimpleNamespace(cpu_usage=readings.__next__), threads)
+    meter.read(searched_s)
+    return meter
+
+
+def test_short_games_bear_a_brief_burst_but_not_a_lasting_one():
+    tolerance, void = Tolerance(), []
+    for game, waited_s in enumerate([0.15] * 7 + [0] * 3 + [0.15, 0.3]):
+        try:
+            tolerance.check(metered(1, 1, 1 - waited_s, waited_s), 1)
+        except StallError:
+            void.append(game)
+    assert void == [5, 6, 11]
+
+
 @pytest.mark.parametrize(
     ("threads", "ran_s", "waited_s", "starved"),
     [(1, 9.7, 0.3, False), (1, 9.2, 0.8, True), (8, 9.7, 0.3, False), (8, 9.2, 0.8, True), (1, 0.2, 0.8, False)],
 )
 def test_a_twentieth_of_the_time_may_be_denied(threads, ran_s, waited_s, starved):
-    class Engine:
-        readings = iter([{}, {str(thread): (ran_s, waited_s) for thread in range(threads)}])
-
-        def cpu_usage(self):
-            times = next(self.readings)
-            return CpuUsage(len(times) * ran_s, times)
-
-    meter = CpuMeter("engine", Engine(), threads)
-    meter.read(10)
+    meter = metered(10, threads, ran_s, waited_s)
     assert meter.denied_s == pytest.approx(waited_s)
     if starved:
         with pytest.raises(StallError, match="denied 8%"):
