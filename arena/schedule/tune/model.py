@@ -52,7 +52,7 @@ class Fit(NamedTuple):
     best: Indices
     """The level to play at."""
     peak: Floats
-    """The probability that each level is the best."""
+    """The probability that each level is the best, given that the option has an effect."""
     matters: NDArray[np.bool_]
     """Whether the games are likelier with an effect of the option than with none."""
     error: float
@@ -140,7 +140,10 @@ class Model:
         matters = (top > np.log(shares.sum((1, 2)))) & (self.pairs > 0)
         # The added pairs keep the first probes moderate.
         error = 2 * ELO_PER_LOGIT * math.sqrt(dispersion / (self.pairs + 20))
-        self.fit = Fit(elo, self._best(elo, matters, error), (prior * overall).sum(1), matters, error)
+        # On a flat curve any value is as good as the best, so such curves should not widen the interval.
+        peak = (CURVATURES / (CURVATURES + error / PROBE_WIDTH**2)) @ (prior * overall)
+        peak /= peak.sum(1, keepdims=True)
+        self.fit = Fit(elo, self._best(elo, matters, error), peak, matters, error)
         self._choose_probes()
 
     def _best(self, elo: Floats, matters: NDArray[np.bool_], error: float) -> Indices:
