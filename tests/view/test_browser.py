@@ -8,6 +8,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from arena.records import Override
+from tests.report.test_page import farm, peak, sprt, tune
 
 MARKUP = "<img src=x>"
 
@@ -18,9 +19,12 @@ class Page:
         self.script = browser.execute_script
 
     def open(self, url, width=1200):
+        self.resize(width)
+        self.browser.get(url)
+
+    def resize(self, width):
         metrics = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": False}
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-        self.browser.get(url)
 
     def find(self, selector):
         return self.browser.find_element(By.CSS_SELECTOR, selector)
@@ -47,7 +51,6 @@ class Page:
 
 @pytest.fixture
 def page(browser):
-    browser.get_log("browser")
     yield Page(browser)
     origin, loaded = browser.execute_script(
         "return [origin, performance.getEntriesByType('resource').map(e => e.name)]"
@@ -164,3 +167,40 @@ def test_short_games_and_tuning_games_are_marked(page, serve, match):
     assert "Black: Margin=9. White: Margin=7." in page.text("#about")
     assert [page.text(f"#rows [data-key='{game}'] .time") for game in (1, 3, 5)] == ["n50short", "b100tuning", "b100"]
     assert "new vs base, n50, short" in page.text("[name=pairing]")
+
+
+@pytest.mark.parametrize(
+    ("write", "shown"),
+    [(peak, "Chance of being best"), (sprt, "The SPRT as games"), (tune, "Tuned options"), (farm, "bad host disagree")],
+)
+def test_every_kind_of_run_is_shown_at_a_phones_width_and_a_desks(page, serve, folder, write, shown):
+    line = write(folder)
+    page.open(serve().url, width=390)
+    page.wait_for("#report", line)
+    assert shown in page.script("return report.textContent")
+    assert page.script("return document.documentElement.scrollWidth") <= 390
+
+    page.find("#games-tab").click()
+    page.wait_for("#game-title", "Game")
+    for width in (390, 1920):
+        page.resize(width)
+        assert page.in_sight("#board") and page.script("return document.documentElement.scrollWidth") <= width
+
+
+def test_an_update_in_place_gives_what_a_fresh_page_would(page, viewer):
+    page.open(viewer.url + "#games")
+    differing = page.script("""
+        const { update, element } = await import("./dom.js");
+        let seed = 1, differing = 0;
+        const pick = (count) => (seed = (seed * 48271) % 2147483647) % count;
+        const attributes = () => [{}, { "data-key": pick(4) }, { class: pick(2) }][pick(3)];
+        const nodes = (depth) => Array.from({ length: pick(5) }, () =>
+          depth && pick(3) ? element(["p", "b"][pick(2)], attributes(), ...nodes(depth - 1)) : `${pick(9)}`);
+        const shown = element("div", {});
+        for (let round = 0; round < 300; round++) {
+          const fresh = element("div", {}, ...nodes(3)), wanted = fresh.cloneNode(true);
+          update(shown, fresh.childNodes);
+          differing += !shown.isEqualNode(wanted);
+        }
+        return differing;""")
+    assert differing == 0
