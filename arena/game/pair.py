@@ -54,6 +54,7 @@ class PairPlayer:
     def __init__(self, engines: Engines) -> None:
         self._engines = engines
         self._tolerance = Tolerance()
+        self._sent_stale: set[str] = set()
         self._overruns: defaultdict[tuple[str, str], _Overruns] = defaultdict(_Overruns)
 
     def play(
@@ -83,7 +84,9 @@ class PairPlayer:
                 excuse_kills = False
                 continue
             if stale := self._end_game(game, black, white, reset=options_recur or not games):
-                replays.append(f"{stale} sent a `bestmove` that belonged to an earlier game")
+                if stale not in self._sent_stale:  # it is a habit, which is worth one notice
+                    self._sent_stale.add(stale)
+                    replays.append(f"{stale} sent a `bestmove` that belonged to an earlier game")
                 continue
             for seat in (black, white):
                 seat.check_starvation(self._tolerance)

@@ -50,29 +50,29 @@ class Connection:
         Return the output, and where in it that line starts and ends. Of a flood, only the end is kept.
         `unread` is output that came after the last answer. `on_silence` is shown the output when that pauses.
         """
-        receive, record = self.process.receive, self.transcript.append
+        process, transcript = self.process, self.transcript
         began = last = shown = perf_counter()
         if command:
-            record((">", command))
-            self.process.send(command)
+            transcript.append((">", command))
+            process.send(command)
         text = b"\n"
         self.frozen_s = 0.0
         early: CpuUsage | None = None
         searched = 0
         while True:
-            chunk, unread = unread or receive(), b""
+            chunk, unread = unread or process.receive(), b""
             now = perf_counter()
             self.waited_s = waited = now - began
-            if now - last > self.process.longest_slice_s:
+            if now - last > process.longest_slice_s:
                 self.frozen_s += now - last - SLICE_S
             last = now
-            if not chunk and (chunk is not None or self.process.exit_status() is not None):
+            if not chunk and (chunk is not None or process.exit_status() is not None):
                 # A wrapper's child may hold the pipe open; and the last words may have come just now.
-                chunk = receive(0)
+                chunk = process.receive(0)
                 if not chunk:
-                    raise ExitError(self.process.exit_status(wait_s=1))
+                    raise ExitError(process.exit_status(wait_s=1))
             if chunk:
-                record(("<", chunk))
+                transcript.append(("<", chunk))
                 text += chunk
                 while (start := text.find(word, searched)) >= 0 and (end := text.find(b"\n", start)) >= 0:
                     if text[start - 1] == 10 or text[text.rfind(b"\n", 0, start) : start].isspace():
@@ -87,7 +87,7 @@ class Connection:
                 shown = now
                 on_silence(text[: text.rfind(b"\n")])
             if waited > SLICE_S and early is None:
-                early = self.process.cpu_usage()
+                early = process.cpu_usage()
             if waited > limit_s:
                 self._check_deadline(limit_s, early)
 

@@ -4,7 +4,7 @@ import re
 
 from arena.records import MATE, MATE_THRESHOLD, NO_SCORE
 
-# The fields come in any order, even after the move list. Free text runs to the end of the line.
+# The fields come in any order, even after the moves. Free text runs to the end of the line.
 _FIELDS = re.compile(
     rb"""[ \t]*+info(?:\ ++(?:
           depth\ ++(\d{1,4}+)\b
@@ -12,7 +12,7 @@ _FIELDS = re.compile(
         | score\ ++(?:cp\ ++([-+]?+\d{1,15}+)|mate\ ++([-+]\d{0,4}|\d{1,4}))
         | multipv\ ++(\d++)
         | (lowerbound|upperbound)
-        | pv(?:\ [1-9A-Z]\S*+)++
+        | pv\ [\ -i]*+(?=[\r\n])  # moves to the end of the line, at one stroke: every keyword has a later letter
         | (?!string\ )\S++(?:\ \d++\b)?+
     ))*""",
     re.VERBOSE,
