@@ -8,13 +8,21 @@ from arena.config.time_control import Limit
 from arena.config.values import SHORTEST_SECRET, Player
 from arena.farm.engine_pool import EnginePool
 from arena.farm.probe_messages import Probe, Probed
-from arena.farm.sample_searches import POSITIONS, Sampler, begin_game, check_first_search, search, shortened
+from arena.farm.sample_searches import (
+    POSITIONS,
+    Sampler,
+    begin_game,
+    check_first_search,
+    sample_options,
+    search,
+    shortened,
+)
 from arena.farm.trials import try_limits, try_switches
 from arena.game.pair import options_for
 from arena.identity.observe import Observation, Observer
 from arena.identity.signature import ID, LONG_SEARCHES, TIMED, repeated
 from arena.usi.engine import Engine
-from arena.usi.errors import ExitError, SetupError
+from arena.usi.errors import SetupError, SilenceError
 from arena.usi.loading import loading_warnings
 
 _UNSURE_TIMEOUT_S = 5
@@ -28,15 +36,15 @@ def run_probe(task: Probe, pool: EnginePool) -> Probed:
     prober = _Prober(task, pool)
     if task.kind == "handshake":
         return prober.handshake()
-    kinds = {"full": prober.full, "signature": prober.signature, "switches": prober.switches, "speed": prober.speed}
     try:
-        return kinds[task.kind]()
+        probed: Probed = getattr(prober, task.kind)()
+        return probed
     finally:
         pool.release(task.player)
 
 
 class _Prober:
-    """The steps of one probe."""
+    """Answers one probe. Each kind has the method of its name."""
 
     def __init__(self, task: Probe, pool: EnginePool) -> None:
         self._task, self._pool, self._player = task, pool, task.player
@@ -50,7 +58,7 @@ class _Prober:
         try:
             engine = self._pool.greeted(self._player)
         except SetupError as error:
-            if not _died(error):
+            if error.stage != "start" or _was_silent(error):
                 raise
             engine = self._pool.greeted(self._player)
         return Probed(engine.id, self._wanted(engine), engine.settings.offered)
@@ -96,6 +104,10 @@ class _Prober:
         found = try_switches(self._pool, self._player, self._wanted, self._task.switches or {}, observe)
         return replace(probed, switches=found)
 
+    def limits(self) -> Probed:
+        self._try_limits()
+        return self._described(self._pool.ready(self._player, self._wanted))
+
     def speed(self) -> Probed:
         engine = self._pool.ready(self._player, self._wanted)
         begin_game(engine, self._load_timeout_s)
@@ -126,16 +138,18 @@ class _Prober:
     @contextmanager
     def _observed(self) -> Iterator[tuple[Engine, Observer]]:
         """Start and load an observed engine, and end it as after a game, since some write their files only then."""
-        # A passing cause must not disable a player, and a program that changes its user cannot be traced.
+        # A passing cause must not disable a player, its options file may pin the threads or the hash that the samples
+        # would change, and a program that changes its user cannot be traced.
         for attempt, traces in enumerate((True, True, False)):
             with Observer(self._player, traces=traces and self._task.observes) as observer:
                 engine = None
                 try:
                     try:
                         engine = self._pool.greeted(observer.player)
-                        engine.reset(self._wanted(engine), self._load_timeout_s)
+                        options = self._wanted(engine)
+                        engine.reset(options if attempt else sample_options(engine), self._load_timeout_s)
                     except SetupError as error:
-                        if not (_died(error) and attempt < (1 if engine else 2)):
+                        if error.stage == "options" or _was_silent(error) or attempt >= (1 if engine else 2):
                             raise
                         continue
                     yield engine, observer
@@ -183,8 +197,8 @@ class _Prober:
         return Probed(*facts, *self._pool.cost(self._player), signature={ID: _public_id(engine.id, self._player)})
 
 
-def _died(error: SetupError) -> bool:
-    return isinstance(error.__cause__, ExitError)
+def _was_silent(error: SetupError) -> bool:
+    return isinstance(error.__cause__, SilenceError)
 
 
 def _public_id(engine_id: str, player: Player) -> str:

@@ -9,14 +9,15 @@ from arena.config.values import Conditions, Player
 from arena.identity.observe import Observation
 from arena.usi.options import Option
 
-Kind = Literal["full", "handshake", "signature", "switches", "speed"]
+Kind = Literal["full", "handshake", "signature", "switches", "limits", "speed"]
 
 
 class Probe(NamedTuple):
     """Start a player and report on it.
 
     `full` is the whole check. `handshake` stops at `usiok`, which is enough to check the options. `signature` makes
-    again the searches of the player's signature, `switches` tries other option values, and `speed` measures `nps`.
+    again the searches of the player's signature, `switches` and `limits` try those fields' values, and `speed`
+    measures `nps`.
     """
 
     player: Player

@@ -58,7 +58,7 @@ class Sampler:
     def by_nodes(self, timeout_s: float, *, long: bool | None) -> None:
         """Search under node limits. `long=None` adds the long searches if the engine is quick. Raises SetupError."""
         self._engine.check_limit(SHORT)
-        self._reset()
+        self._engine.reset(sample_options(self._engine), self._load_timeout_s)
         self._engine.new_game(wait=False)
         searches = self._all(SHORT, timeout_s)
         counts = all(search.nodes <= SHORT.nodes + _NODE_SLACK for search in searches)
@@ -70,17 +70,9 @@ class Sampler:
 
     def by_own_limit(self, ms: int, timeout_s: float) -> None:
         """Search for about `ms`, under the player's own kind of limit. Raises SetupError."""
-        self._reset()
+        self._engine.reset(sample_options(self._engine), self._load_timeout_s)
         begin_game(self._engine, self._load_timeout_s)
         self._note(self._all(shortened(self._engine.player.limit, ms), timeout_s), TIMED)
-
-    def _reset(self) -> None:
-        engine, player = self._engine, self._engine.player
-        sizes = {name.casefold() for name in (*THREAD_OPTIONS, *HASH_OPTIONS)}
-        options = {name: value for name, value in player.options.items() if name.casefold() not in sizes}
-        plain = engine.settings.switched(replace(player, options=options, threads=1, hash_mb=_HASH_MB, ponder=False))
-        values = plain.for_game(last_ply=_LAST_PLY, rule="27-point", handicap=False, nodes_as_time=False)
-        engine.reset({name: value for name, value in values.items() if name not in engine.pinned}, self._load_timeout_s)
 
     def _all(self, limit: Limit, timeout_s: float) -> list[Search]:
         searches = []
@@ -98,6 +90,16 @@ class Sampler:
             self.aspects[prefix + FIRST_SCORES] = digest_of(scores)[:16]
         if len(set(scores)) > 1:
             self.aspects[prefix + SCORES_VARY] = self.aspects[prefix + FIRST_SCORES]
+
+
+def sample_options(engine: Engine) -> dict[str, str]:
+    """Return the engine's options with one thread, a small hash and fixed rules."""
+    player = engine.player
+    sizes = {name.casefold() for name in (*THREAD_OPTIONS, *HASH_OPTIONS)}
+    options = {name: value for name, value in player.options.items() if name.casefold() not in sizes}
+    plain = engine.settings.switched(replace(player, options=options, threads=1, hash_mb=_HASH_MB, ponder=False))
+    values = plain.for_game(last_ply=_LAST_PLY, rule="27-point", handicap=False, nodes_as_time=False)
+    return {name: value for name, value in values.items() if name not in engine.pinned}
 
 
 def shortened(limit: Limit, ms: int) -> Limit:

@@ -19,7 +19,7 @@ class Evidence:
     seen: dict[str, str] = field(default_factory=dict)
     """A digest of each other file that it reads, by its path from the config's folder."""
     outputs: list[str] = field(default_factory=list)
-    """The labels and paths of what it writes. They do not count, also in a start that only reads them."""
+    """The labels and paths of what it writes. They do not count against a start that only reads them."""
     unread: list[str] = field(default_factory=list)
     """The labels of files that lie unopened in its evaluation folder. They may come and go, but not change."""
     evaluation: str = ""
@@ -31,6 +31,11 @@ class Evidence:
     def fingerprint(self) -> str:
         """A digest of its files and settings."""
         return digest_of(_without(self.parts, self.outputs), sorted(self._seen_files([])))
+
+    @property
+    def kind(self) -> str:
+        """Narrows the search for a player that has another name now."""
+        return self.parts["program"] + self.evaluation
 
     def difference(self, now: "Evidence", folder: Path) -> str:
         """Return why `now`, whose config lies in `folder`, is not this earlier player; or "" if it is."""
@@ -50,8 +55,7 @@ class Evidence:
 
     def updated(self, now: "Evidence") -> "Evidence":
         """Return what is known of one player after a later check."""
-        outputs = sorted({*self.outputs, *now.outputs})
-        return replace(now, outputs=outputs, signature=self.signature | now.signature)
+        return replace(now, signature=self.signature | now.signature)
 
     def _seen_files(self, outputs: Iterable[str]) -> dict[tuple[str, str], str]:
         return {(os.path.basename(path), digest): path for path, digest in _without(self.seen, outputs).items()}

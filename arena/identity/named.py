@@ -11,6 +11,7 @@ from typing import NamedTuple
 from arena.config.content import file_stamp, files_of
 from arena.config.values import BUNDLED_ENGINE, HASH_OPTIONS, SNAPSHOT, THREAD_OPTIONS, Player
 from arena.errors import InputError
+from arena.identity.observe import is_system
 
 
 class Setting(NamedTuple):
@@ -69,7 +70,9 @@ def tidy(path: Path) -> Path:
 
 def is_shared(path: Path, player: Player) -> bool:
     """Whether a path is a folder that holds much else than one player, such as the results, and is not read whole."""
-    return any(Path(folder).is_relative_to(path) for folder in (player.folder, tempfile.gettempdir(), Path.home()))
+    installed = [home for home in homes(player) if is_system(home / "program", player.folder)]
+    folders = (player.folder, tempfile.gettempdir(), os.path.expanduser("~"), *installed)
+    return any(Path(folder).is_relative_to(path) for folder in folders)
 
 
 def stamps(player: Player) -> dict[str, str]:

@@ -109,9 +109,10 @@ def is_system(path: str | Path, project: str | Path) -> bool:
 
 def is_private(path: Path, homes: Iterable[Path]) -> bool:
     """Whether a file is among the user's settings, caches and keys, which programs read whatever they are for."""
-    if not path.is_relative_to(Path.home()) or path == Path.home():
+    user = Path(os.path.expanduser("~"))
+    if user not in path.parents:
         return False
-    top = Path.home() / path.relative_to(Path.home()).parts[0]
+    top = user / path.relative_to(user).parts[0]
     is_for_settings = top.name.startswith(".") or top.name in ("AppData", "Library")
     return is_for_settings and not any(path.is_relative_to(home) and home.is_relative_to(top) for home in homes)
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from arena.config.content import DigestCache, change_notice, digest_of, file_stamp, files_of
+from arena.config.content import DigestCache, change_notice, digest_of, file_stamp, files_of, last_written
 from arena.config.values import BUNDLED_ENGINE, FOLDER_OPTIONS, LAB, MODEL_OPTIONS, SNAPSHOT_OPTIONS, Player
 from arena.identity import named
 from arena.identity.evidence import Evidence
@@ -149,7 +149,7 @@ class PlayerFiles:
                 )
         for file in files:
             file_label = label if file == path else f"{label}/{file.relative_to(path).as_posix()}"
-            if self._was_written(file) or (file != path and self._is_new(file) and self._was_there(path)):
+            if self._is_by_product(file, path):
                 self._outputs.append(file_label)
             else:
                 self._files[file_label] = file
@@ -217,7 +217,7 @@ class PlayerFiles:
             if (real := os.path.realpath(file)) in listed:
                 continue
             listed.add(real)
-            if self._is_output(file):
+            if self._was_written(file):
                 self._outputs.append(from_folder(file))
             else:
                 seen[from_folder(file)] = Path(player.folder, from_folder(file))
@@ -231,7 +231,7 @@ class PlayerFiles:
         for model in (self._files[label] for label in self._evaluation if known.model_cache):
             for file in sorted(model.parent.iterdir()):
                 is_cache = file.name.startswith(f"{model.name}.") and file.name.endswith(known.model_cache)
-                if is_cache and file.stat().st_mtime < model.stat().st_mtime:
+                if is_cache and last_written(file) < last_written(model):
                     raise SetupError("load", f"{file} is older than the model, and would play in its place. Delete it.")
 
     def _add_if_there(self, label: str, file: Path | None) -> None:
@@ -249,20 +249,23 @@ class PlayerFiles:
         before = ((self._trial.stamps or {}).get(str(file), stamp), self._read.get(os.path.realpath(file), stamp))
         return before != (stamp, stamp)
 
-    def _is_new(self, file: Path) -> bool:
-        return self._trial.stamps is not None and str(file) not in self._trial.stamps
-
-    def _was_there(self, folder: Path) -> bool:
-        return any(path.startswith(os.path.join(folder, "")) for path in self._trial.stamps or ())
-
     def _is_output(self, path: Path) -> bool:
-        """Whether a file was written while the engine ran; or a folder was, and nothing in it was read."""
+        """Whether the engine wrote a file; or wrote in a folder, and read nothing there."""
         if self._was_written(path):
             return True
         if not path.is_dir():
-            return self._was_changed(path) or (self._is_new(path) and not self._was_read(path))
+            # Where opens cannot be traced, a named file that came or changed while the engine ran is taken for its own.
+            stamps, is_traced = self._trial.stamps, self._trial.observation.complete or self._was_read(path)
+            return not is_traced and stamps is not None and stamps.get(str(path)) != file_stamp(path)
+        if not self._trial.observation.complete:
+            return any(map(self._is_output, files_of(path)))
         real = os.path.realpath(path)
-        if self._trial.observation.complete:
-            is_read = any(Path(file).is_relative_to(real) and not self._is_output(Path(file)) for file in self._read)
-            return not is_read and any(file.is_relative_to(real) for file in self._written)
-        return any(map(self._is_output, files_of(path)))
+        is_read = any(Path(file).is_relative_to(real) and not self._was_written(Path(file)) for file in self._read)
+        return not is_read and any(file.is_relative_to(real) for file in self._written)
+
+    def _is_by_product(self, file: Path, folder: Path) -> bool:
+        """Whether a file in an evaluation folder is output. A learner, too, may change one that was there."""
+        before = self._trial.stamps or {}
+        is_new = str(file) not in before and any(path.startswith(os.path.join(folder, "")) for path in before)
+        may_be = is_new and file.name not in _USUAL_EVALUATIONS
+        return self._is_output(file) if may_be else self._was_written(file)

@@ -1,6 +1,6 @@
 """Compares signatures: an engine's `id name`, and digests of those fixed searches that it repeats."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 Signature = Mapping[str, str]
 
@@ -28,9 +28,9 @@ def difference(expected: Signature, found: Signature, *, with_id: bool = True) -
     return ""
 
 
-def is_telling(signature: Signature) -> bool:
-    """Whether another evaluation would give another signature."""
-    return any(aspect.removeprefix(TIMED) in (SEARCHES, LONG_SEARCHES, SCORES_VARY) for aspect in signature)
+def is_telling(aspects: Iterable[str]) -> bool:
+    """Whether another evaluation would show in these aspects of a signature."""
+    return any(aspect.removeprefix(TIMED) in (SEARCHES, LONG_SEARCHES, SCORES_VARY) for aspect in aspects)
 
 
 def alike(first: Signature, second: Signature) -> bool:

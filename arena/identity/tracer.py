@@ -16,28 +16,28 @@ _ALL_CHILDREN = 0x40000000
 _AT_A_CALL = 0x85  # SIGTRAP, marked
 _ENTRY = 1
 _AT_FDCWD = -100
-_CALL = struct.Struct("B3xI16xQQQQ")
+_CALL = struct.Struct("B3xI16x5Q")
 _X86_64, _AARCH64 = 0xC000003E, 0xC00000B7
+# For each call: its access, or "" when flags follow the path; the path's place; and whether a folder comes before it.
+_OPEN, _OPENAT, _EXECVE = ("", 0, False), ("", 1, True), ("x", 0, False)
+_CREAT, _RENAME, _RENAMEAT = ("w", 0, False), ("w", 1, False), ("w", 3, True)
 _CALLS = {
-    (_X86_64, 2): "open",
-    (_X86_64, 257): "openat",
-    (_X86_64, 59): "execve",
-    (_AARCH64, 56): "openat",
-    (_AARCH64, 221): "execve",
+    _X86_64: {2: _OPEN, 257: _OPENAT, 59: _EXECVE, 85: _CREAT, 82: _RENAME, 264: _RENAMEAT, 316: _RENAMEAT},
+    _AARCH64: {56: _OPENAT, 221: _EXECVE, 38: _RENAMEAT, 276: _RENAMEAT},
 }
 
 
-def _entry(pid: int, call: str, first: int, second: int, third: int) -> bytes:
-    at, address, flags = (ctypes.c_int(first).value, second, third) if call == "openat" else (_AT_FDCWD, first, second)
+def _entry(pid: int, arguments: list[int], access: str, place: int, has_folder: bool) -> bytes:
+    at = ctypes.c_int(arguments[place - 1]).value if has_folder else _AT_FDCWD
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        memory.seek(address)
+        memory.seek(arguments[place])
         path = memory.read(4096).partition(b"\0")[0]
     if not path.startswith(b"/"):
         link = f"/proc/{pid}/cwd" if at == _AT_FDCWD else f"/proc/{pid}/fd/{at}"
         path = os.path.join(os.readlink(link.encode()), path)
     stat = os.stat(path) if os.path.exists(path) else None
     stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}" if stat else ""
-    return f"{'x' if call == 'execve' else 'rw++'[flags & 3]}:{stamp}:".encode() + path + b"\0"
+    return f"{access or 'rw++'[arguments[place + 1] & 3]}:{stamp}:".encode() + path + b"\0"
 
 
 def trace(log_path: str, command: list[str]) -> int:
@@ -64,9 +64,9 @@ def trace(log_path: str, command: list[str]) -> int:
         if cause == _AT_A_CALL:
             ptrace(_GET_SYSCALL_INFO, pid, _CALL.size, info)
             step, processor, number, *arguments = _CALL.unpack(info.raw)
-            if step == _ENTRY and (call := _CALLS.get((processor, number))):
+            if step == _ENTRY and (call := _CALLS.get(processor, {}).get(number)):
                 try:  # noqa: SIM105 (contextlib is slow to import)
-                    os.write(log, _entry(pid, call, *arguments))
+                    os.write(log, _entry(pid, arguments, *call))
                 except (OSError, ValueError):
                     pass
         elif cause == signal.SIGSTOP:

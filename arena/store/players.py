@@ -186,6 +186,5 @@ def _evidence(description: Mapping[str, Any]) -> Evidence | None:
     return Evidence(**description["evidence"]) if "evidence" in description else None
 
 
-def _kind(evidence: Evidence | None) -> object:
-    """Return what narrows the search for a renamed player."""
-    return evidence and (evidence.parts["program"], evidence.evaluation)
+def _kind(evidence: Evidence | None) -> str | None:
+    return evidence.kind if evidence else None

@@ -8,8 +8,9 @@ _LOG = os.open(os.environ["ARENA_OPEN_LOG"], os.O_WRONLY | os.O_APPEND | getattr
 
 
 def _log_open(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and not isinstance(arguments[0], int):
-        path, access = os.path.abspath(arguments[0]), arguments[2] & 3
+    if event in ("open", "os.rename") and not isinstance(arguments[0], int):
+        path, access = (arguments[0], arguments[2] & 3) if event == "open" else (arguments[1], os.O_WRONLY)
+        path = os.path.abspath(path)
         stat = os.stat(path) if os.path.exists(path) else None
         stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}" if stat else ""
         os.write(_LOG, f"{'rw++'[access]}:{stamp}:".encode() + os.fsencode(path) + b"\0")

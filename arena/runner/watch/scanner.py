@@ -120,9 +120,6 @@ class Scanner:
         self.ended, self.stale_finals = ended, stale
 
 
-Arrivals = Scanner  # until on_peak.py has moved to the new name
-
-
 def _writing_test() -> Callable[[Path], bool]:
     """Return what tells whether a file is open for writing now. On Linux it sees the processes that we may inspect."""
     if sys.platform == "win32":
