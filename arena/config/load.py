@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from arena.config.engines import Source, read_sources
-from arena.config.identity import LAB
 from arena.config.paths import absolute
 from arena.config.public import public_toml
 from arena.config.schema import ConfigFile, MatchTable
 from arena.config.settings import Settings, plain, read_settings
 from arena.config.time_control import TimeControl, parse_time_controls
 from arena.config.toml_errors import Document, Setting
-from arena.config.values import Adjudication, Conditions, Player
+from arena.config.values import LAB, Adjudication, Conditions, Player
 from arena.errors import InputError, suggest
 from arena.records import DEFAULT_RUN
 

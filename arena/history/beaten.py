@@ -52,7 +52,11 @@ def safe_to_delete(players: Iterable[tuple[Sequence[Appearance], Sequence[Sequen
         for each in appearances:
             if each.is_opponent or each.description.get("rating") is not None:
                 # Its evaluation may have been given as an option, and not as a snapshot.
-                files = [Path(os.path.realpath(file)) for file in each.description.get("files", ())]
+                files = [
+                    Path(os.path.realpath(file))
+                    for key in ("files", "checkpoint_files")
+                    for file in each.description.get(key) or ()
+                ]
                 needed.update(str(place) for file in files for place in (file, *file.parents))
             elif has_better and each.row["family"] and is_there(each):
                 beaten[snapshot_of(each)] = os.path.realpath(snapshot_of(each))
@@ -69,9 +73,9 @@ def snapshot_of(appearance: Appearance) -> str:
 def _snapshot_files(appearance: Appearance) -> dict[str, str]:
     """Return the digests of its files that lie in its snapshot, by path."""
     description = appearance.description
-    places = tuple(f"{description[key]}{os.sep}" for key in ("snapshot", "checkpoint") if description.get(key))
+    folder = f"{description.get('snapshot')}{os.sep}"
     return {
-        path: digest for path, digest in description.get("files", {}).items() if f"{path}{os.sep}".startswith(places)
+        path: digest for path, digest in description.get("files", {}).items() if f"{path}{os.sep}".startswith(folder)
     }
 
 
@@ -87,7 +91,7 @@ def _all_but_the_snapshot(appearance: Appearance) -> Hashable:
 def _is_unchanged(appearance: Appearance) -> bool:
     """Whether its snapshot is still on the disk as it was when it played."""
     stamps = appearance.run.contents
-    files = _snapshot_files(appearance)
+    files = appearance.description.get("checkpoint_files") or _snapshot_files(appearance)
     return bool(files) and not any(
         Content(
             path, digest, 0, known.stamp if (known := stamps.get(path)) and known.digest == digest else ""

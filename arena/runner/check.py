@@ -1,14 +1,17 @@
 """`arena.check`: everything that a run does before its first game."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from os import PathLike
+from textwrap import wrap
 
 from arena.config.load import ConfigSource
 from arena.config.settings import Settings
 from arena.errors import ArenaError
 from arena.farm.messages import Farm, Probed
+from arena.language import _, translated
 from arena.runner.estimate import Estimate, estimate
 from arena.runner.match import Match
 from arena.runner.notices import Notices
@@ -29,15 +32,32 @@ class Check:
     estimate: Estimate
 
     def __str__(self) -> str:
-        lines = []
+        """Return a line for each player, with the options that it does not share with the rest of its program."""
+        by_program: defaultdict[str, dict[str, Probed]] = defaultdict(dict)
         for name, probe in self.ready.items():
-            lines.append(
-                f"ok        {name}: {probe.engine_id}, loads in {probe.load_s:.1f} s, {probe.memory_mb:.0f} MB"
-            )
-            if probe.sent:
-                lines.append("          " + ", ".join(f"{option}={value}" for option, value in probe.sent.items()))
-        lines += [f"disabled  {name}: {cause}" for name, cause in self.disabled.items()]
+            by_program[probe.engine_id][name] = probe
+        lines = []
+        for engine_id, probes in by_program.items():
+            first, *others = (probe.sent for probe in probes.values())
+            shared = {option: value for option, value in first.items() if all(o.get(option) == value for o in others)}
+            lines += [engine_id or _("An engine that gives no name"), *_option_lines(shared, "    ")]
+            for name, probe in probes.items():
+                facts = _("loads in {seconds:.1f} s, {memory:,.0f} MB").format(
+                    seconds=probe.load_s, memory=probe.memory_mb
+                )
+                lines.append(f"ok        {name}: {facts}")
+                lines += _option_lines(
+                    {option: v for option, v in probe.sent.items() if option not in shared}, " " * 10
+                )
+        lines += [f"disabled  {name}: {translated(cause)}" for name, cause in self.disabled.items()]
         return "\n".join([*lines, str(self.estimate)])
+
+
+def _option_lines(options: Mapping[str, str], indent: str) -> list[str]:
+    text = ", ".join(f"{option}={value}" for option, value in options.items())
+    return wrap(
+        text, 80, initial_indent=indent, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def check(

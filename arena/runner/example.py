@@ -6,9 +6,8 @@ from pathlib import Path
 
 import tomlkit
 
-from arena.config.identity import LAB
 from arena.config.paths import absolute, portable
-from arena.config.values import BUNDLED_ENGINE
+from arena.config.values import BUNDLED_ENGINE, LAB
 from arena.errors import InputError
 from arena.files import make_folder
 from arena.runner.quick_match import Place, existing_path, existing_program

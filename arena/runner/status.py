@@ -57,7 +57,16 @@ class Status:
     @property
     def seconds_left(self) -> float | None:
         """How long `games_left` should take, or None while that is unknown."""
-        return self.games_left * self.seconds / self.games_played if self.games_left and self.games_played else None
+        if not self.games_left or not self.games_played:
+            return None
+        if len(self._matches) == 1 and not self._mode.adaptive:
+            return self.games_left * self.seconds / self.games_played
+        # The games so far may have been shorter than those that are left.
+        waiting = [match for match in self._matches if match.games_left]
+        if not all(match.full_games for match in waiting):
+            return None
+        slot_s = sum((match.games_left or 0) * match.full_cost_s / match.full_games for match in waiting)
+        return slot_s / max(1, self.slots)
 
     @property
     def leader(self) -> Rank | None:
