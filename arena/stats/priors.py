@@ -70,23 +70,30 @@ OUTSIDER_ELO = 500
 SPIKE_CHANCE, SPIKE_ELO = 0.6, 30
 """The chance that one player stands apart from every shape, and by about how much."""
 
-DRIFTS = {2.5: 30, 5: 25, 11: 15, 24: 10, 50: 2}
-"""With their odds. Published nets of one training run drift by about 5 Elo."""
+EVEN_STEPS = {
+    Step(2.5, 1): 16,
+    Step(2.5, 0.8): 8,
+    Step(2.5, 0.64): 12,
+    Step(5.5, 1.3): 2,
+    Step(5.5, 0.95): 10,
+    Step(5.5, 0.68): 10,
+    Step(5.5, 0.45): 2,
+    Step(12, 1): 10,
+    Step(12, 0.65): 10,
+    Step(25, 1): 7,
+    Step(25, 0.65): 7,
+    Step(55, 0.8): 2,
+    Step(20, 0.8, 0.95): 2,
+}
+"""With their odds. Published nets of one training run drift by about 5 Elo, and gaps tend to shrink in short games."""
 TRANSFERS = (
-    *(
-        Transfer(Step(drift, scale), Step(drift, scale), odds / 2)
-        for drift, odds in DRIFTS.items()
-        for scale in (1, 0.65)
-    ),
-    Transfer(Step(20, 0.8, 0.95), Step(20, 0.8, 0.95), 3),
+    *(Transfer(step, step, odds) for step, odds in EVEN_STEPS.items()),
     # The short rungs may agree with each other and still be wrong: a little, in their trend, blind, or reversed.
-    Transfer(Step(14, 0.8), Step(4, 0.8), 3),
-    Transfer(Step(50, 0.8, 0.98), Step(4, 0.8), 2),
-    Transfer(Step(4, 0.15), Step(4, 0.8), 2),
-    Transfer(Step(5, -0.8), Step(4, 0.8), 8),
+    Transfer(Step(14, 0.8), Step(4, 0.8), 1),
+    Transfer(Step(50, 0.8, 0.98), Step(4, 0.8), 0.7),
+    Transfer(Step(4, 0.15), Step(4, 0.8), 0.1),
+    Transfer(Step(5, -0.8), Step(4, 0.8), 1),
 )
-SCALE_ERROR = 0.2
-"""How far a step's true scale may lie from that of its hypothesis."""
 DRIFT_LENGTH = 0.3
 FAMILY_DRIFT, PROGRAM_DRIFT = 10, 20
 """The further drift of a whole family, and of a whole program or an outsider."""

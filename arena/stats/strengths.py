@@ -18,7 +18,6 @@ from arena.stats.elo import ELO_PER_LOGIT
 from arena.stats.priors import (
     OUTSIDER_ELO,
     RUNG_RATIO,
-    SCALE_ERROR,
     SPIKE_CHANCE,
     SPIKE_ELO,
     TRANSFERS,
@@ -80,9 +79,9 @@ def fit(
     rungs = [_linearise(rung, rough, RUNG_PILOT_ELO + excess / 2) for rung in games]
     shapes, transfers = field.shapes, list(TRANSFERS if len(games) > 1 else TRANSFERS[:1])
     if len(everyone) > SURVEYED:
-        survey = _Mixture(field, _best_known(rungs), rungs, shares, rough, excess, shapes, transfers)
+        survey = _Mixture(field, _best_known(rungs), rungs, shares, excess, shapes, transfers)
         shapes, transfers = survey.likeliest(max(2, 500 // len(everyone)), max(3, 1500 // len(everyone)))
-    mixture = _Mixture(field, everyone, rungs, shares, rough, excess, shapes, transfers)
+    mixture = _Mixture(field, everyone, rungs, shares, excess, shapes, transfers)
     return Posterior(mixture.mean(), mixture.sample(draws, seed), np.array([rung.information for rung in rungs]))
 
 
@@ -153,7 +152,6 @@ class _Mixture:
         players: Indices,
         rungs: Sequence[_Rung],
         shares: Sequence[float],
-        rough: Floats,
         excess: Floats,
         shapes: Sequence[Shape],
         transfers: Sequence[Transfer],
@@ -161,10 +159,6 @@ class _Mixture:
         self._shapes, self._transfers = shapes, transfers
         size, excess, outsiders = len(players), excess[players], field.outsiders[players]
         likelihoods = [_likelihood(rung, players) for rung in rungs]
-        # An error in a step's scale moves the strengths along their own pattern.
-        pattern = np.where(outsiders, 0, rough[players] - np.median(rough[players]))
-        unsure = SCALE_ERROR**2 * np.outer(pattern, pattern) + np.diag((excess / 3) ** 2)
-
         evidence = np.log([transfer.odds for transfer in transfers])
         precision, shift = (np.array([part] * len(transfers)) for part in likelihoods[-1])
         self._descents: list[_Descent] = []
@@ -172,7 +166,7 @@ class _Mixture:
             steps = [transfer.lower if upper else transfer.top for transfer in transfers]
             length = max(0.1, log(shares[upper] / shares[upper + 1], RUNG_RATIO))
             scale = np.array([np.sign(step.scale) * abs(step.scale) ** length for step in steps])[:, None]
-            drifts = length * (field.drift_covariances(steps, players) + unsure)
+            drifts = length * (field.drift_covariances(steps, players) + np.diag((excess / 2) ** 2))
             precision, shift = precision * scale[..., None] ** 2, shift * scale
             kept, pull, offset, gained = _condition(drifts, precision, shift)
             self._descents.insert(0, _Descent(scale, kept, offset, kept @ drifts))
