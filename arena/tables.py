@@ -14,6 +14,8 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 class Rows(NamedTuple):
+    """A table whose rows may be made as they are read."""
+
     columns: Sequence[str]
     values: Iterable[Sequence[Any]]
 

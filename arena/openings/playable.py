@@ -25,6 +25,7 @@ BATCH = 20_000
 """Openings that are checked and remembered together. A smaller book is checked every time, in under a second."""
 BUNDLED_DIGEST = "9ec58f2df832c5bb137662fb6b0fe98a8ebe2c003b7b1498cd4e1db8601b38a6"
 """Of the bundled book, whose openings are known to be playable and distinct. A test checks them in full."""
+_NONE_PLAYABLE = "No opening in the book can be played, so correct it or name another in `openings`."
 _ILLEGAL_SHARE = 0.01
 _MOST_NAMED = 20
 _USUAL_PLIES = 24
@@ -33,8 +34,8 @@ _GAME_LENGTH = 80
 
 
 @dataclass
-class _Found:
-    """The openings of one kind: how many there are, and where the first few stand."""
+class _Flagged:
+    """The openings to tell the user of, for one cause: how many there are, and where the first few stand."""
 
     count: int = 0
     first: list[tuple[Path, LineError]] = field(default_factory=list)
@@ -57,7 +58,7 @@ class PlayableOpenings:
 
     def __init__(self, files: list[Path], plies: int | None, *, cache: Path | None, quiet: bool) -> None:
         self._files, self._plies, self._cache, self._quiet = files, plies, cache, quiet
-        self._illegal, self._finished, self._short = _Found(), _Found(), _Found()
+        self._illegal, self._finished, self._short = _Flagged(), _Flagged(), _Flagged()
         self._playable = self._longest = 0
 
     def __iter__(self) -> Iterator[tuple[list[str], Keys]]:
@@ -70,15 +71,15 @@ class PlayableOpenings:
                 positions = [opening.position if isinstance(opening, Opening) else "" for _file, opening in batch]
                 digest.update("\n".join([*positions, ""]).encode())
                 keys = self._keys(batch, digest.hexdigest())
-                # The lines are at least as many as the openings, so a hopeless book is refused before its end.
-                self._refuse_illegal_among(total)
-                reached(batch[-1][0], batch[-1][1].line)
                 if playable := list(compress(positions, keys.tolist())):
                     self._playable += len(playable)
                     yield playable, keys[keys != 0]
+                # The lines are at least as many as the openings, so a hopeless book is refused before its end.
+                self._refuse_illegal_among(total)
+                reached(batch[-1][0], batch[-1][1].line)
         self._refuse_illegal_among(self._playable + self._finished.count + self._illegal.count)
         if not self._playable:
-            raise self._refusal(self._finished, "The book has no opening left to play. Name another in `openings`.")
+            raise self._refusal(self._finished, _NONE_PLAYABLE)
 
     def notes(self) -> list[str]:
         notes = self._illegal.listed(
@@ -146,10 +147,10 @@ class PlayableOpenings:
         if (count := self._illegal.count) > _ILLEGAL_SHARE * total:
             share = f"arena drops illegal openings only while they are at most {_ILLEGAL_SHARE:.0%} of a book"
             found = "Correct it" if count == 1 else f"Correct it and the others like it ({count - 1:,} found)"
-            raise self._refusal(self._illegal, f"{found}: {share}.")
+            raise self._refusal(self._illegal, f"{found}: {share}." if self._playable else _NONE_PLAYABLE)
 
-    def _refusal(self, found: _Found, advice: str) -> InputError:
-        file, error = found.first[0]
+    def _refusal(self, flagged: _Flagged, advice: str) -> InputError:
+        file, error = flagged.first[0]
         refuse_other_format(file)
         # A cut any earlier would leave only a handful of distinct positions.
         if error.good_plies >= _USUAL_PLIES:

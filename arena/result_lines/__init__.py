@@ -1,1 +1,1 @@
-"""`arena stats`: the result lines that people quote, with intervals and comparisons added."""
+"""`arena stats`: published result lines, with intervals and comparisons added."""

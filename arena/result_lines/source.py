@@ -32,7 +32,7 @@ def read_file(path: Path | None, encoding: str, *, required: bool, subtotals: bo
         )
     if lines := reading.doubtful_lines:
         warnings.append(
-            f"{name}, line {listed(lines)}: three numbers were passed over, as they may be a date or a code."
+            f"{name}, line {listed(lines)}: three numbers were passed over, as they are not clearly counts."
             " To count them, put them on a line of their own, with spaces and in this order: `wins - draws - losses`."
         )
     if lines := reading.misfit_lines:
@@ -42,7 +42,7 @@ def read_file(path: Path | None, encoding: str, *, required: bool, subtotals: bo
         )
     if lines := reading.subtotal_lines:
         warnings.append(
-            f"{name}, line {listed(lines)}: passed over as running totals or parts by colour of another result."
+            f"{name}, line {listed(lines)}: passed over as running totals, sums or parts by colour of other results."
             " If they are separate matches, pass --subtotals."
         )
     if not reading.results and "POINTS" in text and "PLAYED" in text:

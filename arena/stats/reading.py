@@ -63,11 +63,11 @@ class Reading:
 
     results: list[Result] = field(default_factory=list)
     doubtful_lines: list[int] = field(default_factory=list)
-    """Lines with three numbers joined by dashes that were not taken for a result."""
+    """Lines with three numbers joined by dashes, or rows of a table, that were not taken for a result."""
     misfit_lines: list[int] = field(default_factory=list)
     """Lines whose counts agree in no order with the score, total or pair counts beside them."""
     subtotal_lines: list[int] = field(default_factory=list)
-    """The line of each result left out since another holds its games: running totals, and a match's part by colour."""
+    """The line of each result left out since others hold its games: running totals, parts by colour, a table's sum."""
 
     @property
     def subtotals(self) -> int:
@@ -102,7 +102,7 @@ def read_results(text: str, *, subtotals: bool = False) -> Reading:
         if found.state == "misfit" or (result.pairs and not result.tally()):
             _note(reading.misfit_lines, number)
             result = result._replace(pairs=())
-        if not subtotals and reading.results and _is_part_of(result, reading.results[-1]):
+        if not subtotals and reading.results and (found.state == "sum" or _is_part_of(result, reading.results[-1])):
             reading.subtotal_lines.append(number)
         else:
             reading.results.append(result)

@@ -22,8 +22,8 @@ class Found(NamedTuple):
     start: int
     end: int
     counts: Counts
-    state: Literal["sure", "misfit", "doubtful"] = "sure"
-    """A misfit disagrees with the score or total beside it. Doubtful numbers may be no result at all."""
+    state: Literal["sure", "misfit", "doubtful", "sum"] = "sure"
+    """A misfit disagrees with the score beside it, doubtful numbers may be no result, and a sum ends a table."""
     name: str | None = None
     """Whose result it is, if the form says so."""
     heading_lines: int = 1
@@ -236,33 +236,37 @@ def coliseum(text: str) -> Iterator[Found]:
 
 
 _HEADER = re.compile(
-    rf"^(?=(?:.{{0,500}}[ |,\"])?(?:{_WORDS['losses']})(?![^\s|,\"])).{{1,1000}}$", re.IGNORECASE | re.MULTILINE
+    rf"^(?=(?:.{{0,500}}[ |,;\"])?(?:{_WORDS['losses']})(?![^\s|,;\"])).{{1,1000}}$", re.IGNORECASE | re.MULTILINE
 )
 _ROW = re.compile(r"\n(.{1,1000})$", re.MULTILINE)
-_RULE = re.compile(r"[-=:|+ ]+")
+_RULE = re.compile(r"[-=:|+,; ]+")
 
 
 def table(text: str) -> Iterator[Found]:
     """Find the rows of a table with columns for wins and losses: CSV, Markdown, or aligned as Ordo's."""
     end = 0
     for header in _HEADER.finditer(text):
-        delimiter = next((mark for mark in "|," if mark in header[0]), None)
+        delimiter = next((mark for mark in "|;," if mark in header[0]), None)
         names = _cells(header[0], delimiter)
         # Counted from the right, since a player's name may hold spaces.
         columns = {_kind(name): place - len(names) for place, name in enumerate(names)}
         if header.start() < end or "wins" not in columns or "losses" not in columns or any(map(str.isdecimal, names)):
             continue
         places = [columns.get(kind) for kind in ("wins", "draws", "losses")]
-        end = header.end()
+        end, rows, sums = header.end(), 0, (0, 0, 0)
         while row := _ROW.match(text, end):
             cells = _cells(row[1], delimiter)
             counts = ["0" if place is None else cells[place] for place in places] if len(cells) >= len(names) else [""]
-            if all(re.fullmatch(_COUNT, count) for count in counts):
-                wins, draws, losses = map(_number, counts)
+            if all(re.fullmatch(rf"{_COUNT}(?:\.0+)?", count) for count in counts):
+                wins, draws, losses = (_number(count.partition(".")[0]) for count in counts)
                 name = " ".join(cell for cell in cells if re.search(r"[^\W\d]", cell))
-                yield Found(*row.span(1), (wins, draws, losses), name=name)
+                is_sum = rows > 1 and (wins, draws, losses) == sums
+                yield Found(*row.span(1), (wins, draws, losses), "sum" if is_sum else "sure", name)
+                rows, sums = rows + 1, (sums[0] + wins, sums[1] + draws, sums[2] + losses)
             elif not _RULE.fullmatch(row[1]):
-                break
+                if not delimiter or delimiter not in row[1] or cells == names:
+                    break
+                yield Found(*row.span(1), (0, 0, 0), "doubtful")
             end = row.end()
 
 

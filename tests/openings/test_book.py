@@ -112,7 +112,7 @@ def test_finished_games_are_dropped_while_a_playable_opening_remains(load, line,
     assert list(book) == ["startpos"]
     assert "dropped 2 finished games" in book.notes[0]
     assert "book.sfen, line 3: " in book.notes[0] and cause in book.notes[0]
-    with pytest.raises(InputError, match=r"line 1: .*no opening left") as refusal:
+    with pytest.raises(InputError, match=r"line 1: .*No opening in the book") as refusal:
         load(line)
     assert cause in str(refusal.value) and "opening_plies" not in str(refusal.value)
 

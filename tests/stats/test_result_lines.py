@@ -149,6 +149,13 @@ def test_counts_that_fit_nothing_beside_them_are_named(text):
     assert "line 2: the counts fit" in warnings
 
 
+def test_a_table_gives_its_rows_and_names_those_that_it_passes_over():
+    reading = read_results("name;W;D;L\na;5.0;1;3\n;;;\nb;NA;0;1\nc;2;0;2\ntotal;7;1;5\n")
+
+    assert [result[:3] for result in reading.results] == [(5, 1, 3), (2, 0, 2)]
+    assert (reading.doubtful_lines, reading.subtotal_lines) == ([4], [6])
+
+
 def test_a_log_of_fastchess_gives_each_matchs_last_block_with_its_pairs():
     blocks = [
         ("a", 10, 6, 4, 0, [0, 0, 4, 0, 1]),
