@@ -85,8 +85,7 @@ class ActorHandle:
         except RayTaskError as error:
             if isinstance(error.cause, RayError):
                 raise
-            error.cause.add_note(error.traceback_str)
-            raise error.cause from None
+            raise error.cause from error
 
 
 class Cluster:
