@@ -177,7 +177,7 @@ class MatchTable(Table):
     ponder: bool = False
     pin: bool = False
     """Pin each local slot to its own cores."""
-    tolerance: Annotated[float, Field(ge=0, le=1000)] = 3
+    tolerance: Annotated[float, Field(ge=0, le=1000)] | None = None
     """A peak search stops when it expects to be within this many Elo of the best.
 
     Default: as close as a gauntlet of `games` would come, and at most 3.

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from arena.config.content import Content
+from arena.config.content import DigestCache
 from arena.config.snapshots import natural_key
+from arena.errors import InputError
 from arena.history.stored import Appearance
 from arena.stats.ratings import Ratings
 
@@ -90,11 +91,9 @@ def _all_but_the_snapshot(appearance: Appearance) -> Hashable:
 
 def _is_unchanged(appearance: Appearance) -> bool:
     """Whether its snapshot is still on the disk as it was when it played."""
-    stamps = appearance.run.contents
     files = appearance.description.get("checkpoint_files") or _snapshot_files(appearance)
-    return bool(files) and not any(
-        Content(
-            path, digest, 0, known.stamp if (known := stamps.get(path)) and known.digest == digest else ""
-        ).changed()
-        for path, digest in files.items()
-    )
+    digests = DigestCache(appearance.run.contents)
+    try:
+        return bool(files) and all(digests.digest(Path(path)) == digest for path, digest in files.items())
+    except (OSError, InputError):
+        return False

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from arena.config.time_control import parse_limit
+from arena.history.format1 import shared_outlines
 from arena.history.stored import Appearance, Pairs, PastPairing, PastRun, PastSeries, tally_of, turned
 from arena.stats.tally import Tally
 from arena.store.conditions import conditions_key, without_bearing
@@ -62,7 +63,9 @@ def group_numbers(keys: Iterable[Iterable[Hashable]]) -> list[int]:
 
 def _join(alike: list[PastSeries]) -> Joined:
     appearances = [player for series in alike for player in series.players]
-    keys = (identity_keys(each.row["fingerprint"], each.description) for each in appearances)
+    known = group_numbers(identity_keys(each.row["fingerprint"], each.description) for each in appearances)
+    outlines = shared_outlines([each.description for each in appearances], known)
+    keys = ([player, *outline] for player, outline in zip(known, outlines, strict=True))
     numbers = dict(zip(appearances, group_numbers(keys), strict=True))
     players: defaultdict[int, list[Appearance]] = defaultdict(list)
     for appearance, number in numbers.items():

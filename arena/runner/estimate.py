@@ -11,6 +11,7 @@ from arena.runner.capacity import measured_slot_mb
 from arena.runner.session import Session
 
 _TYPICAL_PLIES = 120
+_FEWEST_FOR_A_SEARCH = 4
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Estimate:
     """Those of these players that the run's folder holds already."""
     may_end_sooner: bool = False
     peak_games: int | None = None
-    """What a peak search among the same snapshots usually costs, in full-length games, if that is far less."""
+    """What a peak search among the snapshots usually costs, in full-length games, if that is far less."""
 
     def __str__(self) -> str:
         sentences = [_("{games:,} games are stored already.").format(games=self.stored_games)] * bool(self.stored_games)
@@ -46,9 +47,12 @@ class Estimate:
         else:
             needs = _("That takes about {duration}, and {memory:,.0f} MB of memory.")
         lines = [" ".join(sentences), needs.format(duration=duration(self.seconds or 0), memory=self.memory_mb)]
-        if self.peak_games:
-            hint = _('To find only the best snapshot, mode = "peak" costs about {games:,} games.')
-            lines.append(hint.format(games=self.peak_games))
+        if self.peak_games and self.games:
+            if self.may_end_sooner:
+                hint = _("Such a search usually costs {share:.0%} of that, as much as {games:,} games.")
+            else:
+                hint = _('mode = "peak" usually finds the best snapshot for {share:.0%} of that: {games:,} games.')
+            lines.append(hint.format(games=self.peak_games, share=self.peak_games / self.games))
         return "\n".join(lines)
 
 
@@ -61,8 +65,24 @@ def estimate(session: Session, games: Sequence[int | None], stored_games: int = 
         return Estimate(None, slots, None, memory_mb, stored_games, may_end_sooner=True)
     lengths = [_mean_game_seconds(session, control) for control in session.config.controls]
     seconds = sum(count * length for count, length in zip(counts, lengths, strict=True)) / slots
-    left, may_end_sooner = sum(counts), session.mode.has_verdict
-    return Estimate(left, slots, seconds if all(lengths) else None, memory_mb, stored_games, may_end_sooner)
+    known_s, left = seconds if all(lengths) else None, sum(counts)
+    return Estimate(left, slots, known_s, memory_mb, stored_games, session.mode.has_verdict, _peak_games(session, left))
+
+
+def _peak_games(session: Session, left: int) -> int | None:
+    snapshots = [
+        p for name, p in session.roster.players.items() if p.place is not None and name not in session.roster.opponents
+    ]
+    if (
+        len(snapshots) < _FEWEST_FOR_A_SEARCH
+        or len(session.config.controls) > 1
+        or session.config.match.screen == "off"
+    ):
+        return None
+    from arena.schedule.peak import usual_cost
+
+    cost = usual_cost(len(snapshots), session.config.games)
+    return cost if 2 * cost <= left else None
 
 
 def _mean_game_seconds(session: Session, control: TimeControl) -> float:

@@ -59,7 +59,8 @@ class Progress:
                 self._live.update(live_display(status, self._live.console.height), refresh=True)
         elif status.seconds >= self._next_lines_s and not self._notices.quiet:
             self._next_lines_s = status.seconds + min(status.seconds, _LONGEST_SILENCE_S)
-            self._notices.say("\n".join(_sentences(status)))
+            first, *rest = _sentences(status)
+            self._notices.say(f"{first}\n{' '.join(rest)}".rstrip())
 
 
 def live_display(status: Status, height: int) -> "RenderableType":
@@ -69,7 +70,7 @@ def live_display(status: Status, height: int) -> "RenderableType":
     from rich.text import Text
 
     by_time = [(time, list(ranks)) for time, ranks in groupby(status.ranking, lambda rank: rank.time)]
-    rows = max(1, (height - 5) // max(1, len(by_time)) - 3)
+    rows = max(1, (height - 4) // max(1, len(by_time)) - 3)
     parts: list[RenderableType] = []
     for time, ranks in by_time:
         shown = sorted(ranks, key=Rank.merit, reverse=True)[:rows]
@@ -123,8 +124,9 @@ def _sentences(status: Status) -> Iterator[str]:
     if leader := status.leader:
         lead = _("Leader: {player}, {elo} Elo {interval}.")
         lead = lead if len(status.ranking) > 1 else _("{player}: {elo} Elo {interval}.")
-        lead = lead.format(player=leader.player, elo=figures.elo(leader.elo), interval=_interval(leader))
-        yield f"{lead} {status.standing}".rstrip()
+        yield lead.format(player=leader.player, elo=figures.elo(leader.elo), interval=_interval(leader))
+    if status.standing:
+        yield f"({status.standing})"
 
 
 def _played(status: Status) -> str:

@@ -70,8 +70,12 @@ class Status:
 
     @property
     def leader(self) -> Rank | None:
-        """The strongest so far, at the last time control that has results."""
+        """The mode's pick, or else the strongest so far at the last time control that has results."""
         rated = [rank for rank in self.ranking if not math.isnan(rank.elo)]
+        verdict = self._matches[0].verdict
+        pick = verdict and self._mode.pick(verdict)
+        if picked := [rank for rank in rated if rank.player == pick]:
+            return picked[0]
         return max((rank for rank in rated if rank.time == rated[-1].time), key=Rank.merit, default=None)
 
     @cached_property
@@ -90,6 +94,8 @@ class Status:
                 games.update({player: tally.games, opponent: tally.games})
             lines = {key[:2]: tally for key, tally in match.tallies.items() if not key[2] and tally.games}
             strengths = self._mode.strengths(match.verdict, lines, self.opponents)
+            if not self._mode.each_against_each:
+                strengths = {name: its for name, its in strengths.items() if name not in self.opponents}
             steps = _steps(match.entered.values())
             for name in filter(strengths.__contains__, match.entered):
                 family, step = steps.get(name, ("", None))
