@@ -11,19 +11,18 @@ def pgn_record(stored: StoredGame, *, several_times: bool) -> bytes:
     """Return the tags, without moves. PGN's White moves first, so it is shogi's Black, as in cshogi.
 
     A rating program knows players by name alone. So a name tells its time control in a short game, or if the file
-    has `several_times`, and tells when a tune has changed the player's options.
+    has `several_times`, and is marked in a tuning game.
     """
     game, pairing, heading = stored.game, stored.pairing, Heading.of(stored)
     time = f" @{pairing.time}" if pairing.kind == "short" else f" @{pairing.asked_time}" if several_times else ""
-    changed = " (tuning)" if pairing.kind == "tuning" else " (tuned)"
-    first, second = (changed if options else "" for options in stored.options or ({}, {}))
+    mark = " (tuning)" * (pairing.kind == "tuning") + time
     tags = {
         "Event": heading.event,
         "Site": "?",
         "Date": f"{heading.ended:%Y.%m.%d}",
         "Round": "-",
-        "White": heading.black + first + time,
-        "Black": heading.white + second + time,
+        "White": heading.black + mark,
+        "Black": heading.white + mark,
         "Result": _RESULTS[game.winner],
     }
     lines = "".join(f'[{name} "{_escaped(value)}"]\n' for name, value in tags.items())

@@ -151,7 +151,7 @@ def test_pgn_names_keep_other_conditions_apart(mixed):
     assert [game[:2] for game in pgn_games(arena_export(mixed, "--format", "pgn", "--all").stdout)[::2]] == [
         ("new @n50", "old @n50"),
         ("new (tuning)", "old (tuning)"),
-        ("new (tuned)", "old"),
+        ("new", "old"),
         ("new", "old"),
     ]
 

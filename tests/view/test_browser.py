@@ -108,7 +108,7 @@ def test_a_game_is_found_stepped_through_and_downloaded(page, viewer, tmp_path):
     page.wait_for("#move", "3 / 5 ☗２二角成(88)")
     assert (page.text("#count"), page.find("[name=ending]").get_attribute("value")) == ("1 game", "fault")
     assert page.text("[data-square='2b'].moved") == "馬"
-    assert page.text("#black").split("\n") == [f"☗ {MARKUP}", "角"]
+    assert page.text("#black").split("\n") == [f"☗ {MARKUP}", "持駒 角"]
     assert len(page.find("polyline.white-score").get_attribute("points").split()) == 4
     page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
     page.find("#kif").click()

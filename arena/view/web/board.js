@@ -71,7 +71,7 @@ function drawBoard(squares, moved) {
 
 function drawSide(side, name, held) {
   const hand = (held ?? []).map((pieces) => PIECES[pieces.at(-1).toLowerCase()] + pieces.slice(0, -1)).join(" ");
-  byId(side).replaceChildren(element("span", {}, name), element("span", { lang: "ja" }, hand));
+  byId(side).replaceChildren(element("span", {}, name), element("span", { lang: "ja" }, `持駒 ${hand || "なし"}`));
 }
 
 function shape(tag, attributes, text = "") {
