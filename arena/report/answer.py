@@ -9,6 +9,7 @@ from arena import figures
 from arena.language import _, ngettext
 from arena.modes.margin import margin
 from arena.records import PlayerState
+from arena.report.document import records
 from arena.report.run import Run
 from arena.report.standings import Standings
 from arena.stats.elo import estimate
@@ -23,7 +24,7 @@ class Conclusion:
     def __init__(self, run: Run, series: int) -> None:
         self.run, self.series = run, series
         self.standings = run.standings[series]
-        self._players = {row["player"]: row for row in self.standings.roster.to_dict("records")}
+        self._players = {row["player"]: row for row in records(self.standings.roster)}
 
     @cached_property
     def pick(self) -> str | None:
@@ -63,9 +64,9 @@ class Conclusion:
     def sentences(self) -> list[str]:
         """Return the answer, and then the sentences that qualify it."""
         standings, pairings = self.standings, self.run.pairings
-        own = pairings[(pairings["series"] == self.series) & pairings["current"]]
+        own = pairings["games"][(pairings["series"] == self.series) & pairings["current"]]
         steered = self.run.steering["black"].isin(standings.roster.index[standings.roster["current"]]).any()
-        if not (own["games"].any() or steered):
+        if not (own.any() or steered):
             return [self._why_no_games()]
         if standings.verdict:
             first, *rest = self.of_the_mode
@@ -127,7 +128,7 @@ class Conclusion:
 
     def _ranking(self) -> Iterator[str]:
         standings = self.standings
-        ranked = standings.contenders.to_dict("records")
+        ranked = records(standings.contenders)
         fields: dict[str, Any] = {"time": standings.time, "opponent": opponents_name(standings), "count": len(ranked)}
         if not ranked:
             yield _("At {time}, no decisive game yet says who is stronger than {opponent}.").format(**fields)
@@ -184,7 +185,7 @@ class Conclusion:
 
     def doubts(self) -> Iterator[str]:
         """Say whether the games set the first of a ranking apart from the opponents and from each rival."""
-        ranked = self.standings.contenders.to_dict("records")
+        ranked = records(self.standings.contenders)
         if self.standings.mode.has_verdict or len(ranked) < 2:
             return
         best, *rivals = (row["player"] for row in ranked)

@@ -2,14 +2,14 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
-
-import pandas as pd
+from typing import Any
 
 from arena import figures
 from arena.language import N_, _, translated
 from arena.records import PlayerState
 from arena.report import wording
 from arena.report.answer import names
+from arena.report.document import records
 from arena.report.pairings import FAULT_CODES
 from arena.report.players import FAULT_COLUMNS
 from arena.report.publishing import from_here
@@ -68,22 +68,21 @@ def _deleted(run: Run) -> Iterator[str]:
 
 def _faults(run: Run) -> Iterator[str]:
     """Give the totals, and name the players whose figures the faults could move."""
-    players = run.players
-    if total := players["losses_by_fault"].sum():
+    players = records(run.players)
+    if total := sum(player["losses_by_fault"] for player in players):
         text = _("Faults decided {count:,} of {games:,} games ({causes}); the results include them.")
         yield text.format(count=total, games=len(run.counted), causes=_causes(players))
     if total := run.steering["reason"].isin(FAULT_CODES).sum():
         text = _("Faults decided {count:,} of the {games:,} short or trial games.")
         yield text.format(count=total, games=len(run.steering))
-    named = players[players["losses_by_fault"] > NOTABLE_FAULT_SHARE * players["games"]]
-    named = named.sort_values("losses_by_fault", ascending=False, kind="stable")
-    for place, player in enumerate(named.to_dict("records")):
+    named = [player for player in players if player["losses_by_fault"] > NOTABLE_FAULT_SHARE * player["games"]]
+    for player in sorted(named, key=lambda player: -player["losses_by_fault"]):
         text = _("At {time}, {player} lost {losses_by_fault:,} of its {games:,} games by fault ({causes}).")
-        yield text.format_map(player | {"causes": _causes(named[place : place + 1])})
+        yield text.format_map(player | {"causes": _causes([player])})
 
 
-def _causes(players: pd.DataFrame) -> str:
-    totals = {reason: players[column].sum() for reason, column in FAULT_COLUMNS.items()}
+def _causes(players: list[dict[str, Any]]) -> str:
+    totals = {reason: sum(player[column] for player in players) for reason, column in FAULT_COLUMNS.items()}
     return _(", ").join(f"{wording.ending(reason)} {total:,}" for reason, total in totals.items() if total)
 
 
@@ -97,21 +96,21 @@ def _repeats(run: Run) -> Iterator[str]:
 
 
 def _odd_times(run: Run) -> Iterator[str]:
-    for player in run.players[run.players["uses_little_time"]].to_dict("records"):
-        yield _(
-            "At {time}, {player} used only {time_share:.0%} of the time that it was given "
-            "({ms_per_move:,.1f} ms a move). Check its time options and its own book."
-        ).format_map(player)
-    overrunning = run.players[run.players["overruns"] > 0]
-    for player in overrunning[overrunning["time_share"] > NOTABLE_TIME_SHARE].to_dict("records"):
-        yield _(
-            "At {time}, {player} used {time_share:.0%} of the time that it was given. "
-            "A lower `margin` would hold it to the clock."
-        ).format_map(player)
+    for fields in records(run.players):
+        if fields["uses_little_time"]:
+            yield _(
+                "At {time}, {player} used only {time_share:.0%} of the time that it was given "
+                "({ms_per_move:,.1f} ms a move). Check its time options and its own book."
+            ).format(**fields)
+        elif fields["overruns"] and fields["time_share"] > NOTABLE_TIME_SHARE:
+            yield _(
+                "At {time}, {player} used {time_share:.0%} of the time that it was given. "
+                "A lower `margin` would hold it to the clock."
+            ).format(**fields)
 
 
 def _hosts(run: Run) -> Iterator[str]:
-    for host in run.hosts.to_dict("records"):
+    for host in records(run.hosts):
         if host["disagrees"]:
             yield _(
                 "The results of host {host} disagree with the others' ({p}). "

@@ -96,6 +96,12 @@ def tabulate(frame: pd.DataFrame, *columns: Column) -> list[Block]:
     return [table, *left_out(len(frame), "--format json")]
 
 
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return a small frame's rows. It is many times quicker than `to_dict`, which makes a Series of each column."""
+    names = list(map(str, frame.columns))
+    return [dict(zip(names, row, strict=True)) for row in frame.to_numpy(object).tolist()]
+
+
 def left_out(rows: int, option: str) -> list[Block]:
     text = _("These are the first {shown:,} of {count:,}. `arena report {option}` gives them all.")
     return [Note(text.format(shown=MOST_ROWS, count=rows, option=option))] if rows > MOST_ROWS else []

@@ -1,9 +1,11 @@
 """Who played, and how each used its time."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from arena.config.time_control import parse_limit
 from arena.modes import mode_named
@@ -15,8 +17,20 @@ from arena.store.frames import StoredRun
 
 OWN_TIMES = "their own times"
 FAULT_COLUMNS = {reason: f"{reason.replace('-', '_')}_losses" for reason in FAULTS}
-DESCRIBED = ["limit", "engine_id", "command", "options", "snapshot", "files", "hash", "ponder", "env"]
-DESCRIBED += ["swept", "checkpoint"]
+DESCRIBED = [
+    "limit",
+    "engine_id",
+    "command",
+    "options",
+    "snapshot",
+    "checkpoint",
+    "files",
+    "hash",
+    "ponder",
+    "env",
+    "swept",
+]
+_OUTCOMES = ("wins", "draws", "losses")
 LOW_SHARE_PER_MOVE = 0.5
 LOW_SHARE_OF_MAIN_TIME = 0.1
 """Main time must last for a long game, so an engine rightly leaves most of it unused in a short one."""
@@ -83,33 +97,31 @@ def _snapshots(players: pd.DataFrame) -> pd.DataFrame:
 
 def player_frame(roster: pd.DataFrame, games: pd.DataFrame) -> pd.DataFrame:
     """Add each player's results by colour, time, speed and losses by fault to the roster."""
-    sides = [
-        _side_totals(games, side, lost_by).reindex(roster.index) for side, lost_by in (("black", -1), ("white", 1))
-    ]
-    total = sides[0].fillna(0) + sides[1].fillna(0)
-    faults = total[list(FAULT_COLUMNS.values())].astype(int)
-    players = roster.drop(columns=["place", "pin", "stem"]).assign(
-        games=total["games"].astype(int),
-        **{
-            f"{outcome}_as_{side}": totals[outcome].fillna(0).astype(int)
-            for side, totals in zip(("black", "white"), sides, strict=True)
-            for outcome in ("wins", "draws", "losses")
-        },
-        searches=total["searches"].astype(int),
-        ms_per_move=total["ms"] / total["searches"],
-        time_share=total["ms"] / total["given_ms"].replace(0, np.nan),
-        nodes_per_second=speed(total),
-        overruns=total["overruns"].astype(int),
-        worst_overrun_ms=np.fmax(sides[0]["worst_overrun_ms"], sides[1]["worst_overrun_ms"]),
-        losses_by_fault=faults.sum(axis=1),
-    )
+    size = max(roster.index, default=0) + 1
+    black, white = _side_totals(games, "black", 1, size), _side_totals(games, "white", -1, size)
+    sides = {f"{name}_as_{side}": its[name] for side, its in (("black", black), ("white", white)) for name in _OUTCOMES}
+    total = pd.DataFrame({name: black[name] + white[name] for name in black})
+    faults = {column: black[column] + white[column] for column in FAULT_COLUMNS.values()}
+    measured = {
+        "games": total["games"],
+        **sides,
+        "searches": total["searches"].astype(int),
+        "ms_per_move": total["ms"] / total["searches"],
+        "time_share": total["ms"] / total["given_ms"].replace(0, np.nan),
+        "nodes_per_second": speed(total),
+        "overruns": total["overruns"].astype(int),
+        "worst_overrun_ms": np.maximum(black["worst_overrun_ms"], white["worst_overrun_ms"]),
+        "losses_by_fault": sum(faults.values()),
+        **faults,
+    }
+    players = roster.drop(columns=["place", "pin", "stem"]).join(pd.DataFrame(measured))
     least = [
         _least_share(limit or time.split(".")[-1 if baseline else 0], games, searches, bool(ponder))
         for limit, time, baseline, games, searches, ponder in players[
             ["limit", "time", "baseline", "games", "searches", "ponder"]
         ].itertuples(index=False)
     ]
-    return players.join(faults).assign(uses_little_time=players["time_share"] < least)
+    return players.assign(uses_little_time=players["time_share"] < least)
 
 
 def speed(total: pd.DataFrame) -> "pd.Series[float]":
@@ -117,18 +129,17 @@ def speed(total: pd.DataFrame) -> "pd.Series[float]":
     return 1000 * total["nodes"].replace(0, np.nan) / total["ms"]
 
 
-def _side_totals(games: pd.DataFrame, side: str, lost_by: int) -> pd.DataFrame:
-    grouped = games.groupby(side)
-    totals = grouped.agg({f"{side}_{field}": "max" if "worst" in field else "sum" for field in Effort._fields})
-    totals.columns = pd.Index(Effort._fields)
-    lost = games.loc[games["result"] == lost_by, [side, "reason"]]
-    faults = {
-        column: lost.loc[lost["reason"] == REASONS.index(reason), side].value_counts()
-        for reason, column in FAULT_COLUMNS.items()
-    }
-    played, losses = grouped.size(), lost[side].value_counts().reindex(totals.index, fill_value=0)
-    wins = losses - lost_by * grouped["result"].sum()
-    return totals.assign(games=played, wins=wins, draws=played - wins - losses, losses=losses, **faults)
+def _side_totals(games: pd.DataFrame, side: str, won_by: int, size: int) -> dict[str, NDArray[Any]]:
+    """Return the totals of the games played with one colour, as arrays indexed by player id."""
+    player, gain, reason = games[side].to_numpy(), won_by * games["result"].to_numpy(), games["reason"].to_numpy()
+    efforts = {field: games[f"{side}_{field}"].to_numpy() for field in Effort._fields}
+    np.maximum.at(worst := np.zeros(size), player, efforts.pop("worst_overrun_ms"))
+    chosen = {"games": player} | {name: player[gain == 1 - place] for place, name in enumerate(_OUTCOMES)}
+    causes = reason[gain < 0]
+    chosen |= {column: chosen["losses"][causes == REASONS.index(cause)] for cause, column in FAULT_COLUMNS.items()}
+    counts = {name: np.bincount(its, minlength=size) for name, its in chosen.items()}
+    sums = {field: np.bincount(player, values, size) for field, values in efforts.items()}
+    return counts | sums | {"worst_overrun_ms": worst}
 
 
 def _least_share(token: str, games: int, searches: int, ponder: bool) -> float:

@@ -18,6 +18,7 @@ from arena.records import PlayerState
 from arena.report import wording
 from arena.report.answer import Conclusion, conclusions, opponents_name
 from arena.report.charts import Chart, Line, LinePanel, Point, RankingPanel
+from arena.report.document import records
 from arena.report.pairings import count_pairs
 from arena.report.players import OWN_TIMES
 from arena.report.run import Run
@@ -75,7 +76,7 @@ def _strength_rows(results: Runs, found: Sequence[Conclusion]) -> pd.DataFrame:
             scale = scales.setdefault(against, str((against, [_contrast(run, number) for number in zero.index])))
             strengths = standings.strengths[~standings.strengths["superseded"] & ~standings.strengths["pool"]]
             confirms = conclusion and standings.estimates and conclusion.quoted
-            for place, (number, row) in enumerate(zip(strengths.index, strengths.to_dict("records"), strict=True)):
+            for place, (number, row) in enumerate(zip(strengths.index, records(strengths), strict=True)):
                 picked = bool(conclusion and row["player"] == conclusion.pick)
                 rows.append(
                     row
@@ -99,7 +100,7 @@ def _by_step(rows: pd.DataFrame) -> pd.DataFrame:
     """Place snapshots on a curve for each training run, time control and set of swept values."""
     placed = [
         row | {"x": row["step"], "axis": "", "curve": _curve_name(row, row["family"].partition("/")[0], None)}
-        for row in rows[rows["step"].notna()].to_dict("records")
+        for row in records(rows[rows["step"].notna()])
     ]
     return _on_curves(placed)
 
@@ -108,7 +109,7 @@ def _by_value(rows: pd.DataFrame) -> pd.DataFrame:
     """Place the players of a sweep on a curve for each numeric option, along which nothing else changes."""
     placed = [
         row | {"x": x, "axis": option, "curve": _curve_name(row, row["player"].removesuffix(_values(row)), option)}
-        for row in rows.to_dict("records")
+        for row in records(rows)
         for option, value in (row["swept"] or {}).items()
         if (x := number_in(value)) is not None
     ]
@@ -151,7 +152,7 @@ def _line(curve: pd.DataFrame) -> Line:
 
 
 def _confirmations(rows: pd.DataFrame) -> Iterator[Line]:
-    for row in rows[rows["confirmed"].notna()].to_dict("records"):
+    for row in records(rows[rows["confirmed"].notna()]):
         if not math.isnan((found := estimate(row["confirmed"])).elo):
             yield Line(row["prefix"] + _("confirmation"), [Point(row["x"], *found[:3])], joined=False)
 
@@ -192,7 +193,7 @@ def _by_player(rows: pd.DataFrame, always: bool) -> Panels:
                 row["player"] if row["anchor"] else row["prefix"] + named.format(player=_marked(row), time=row["time"]),
                 Point(0, *(row[figure] for figure in FIGURES)),
             )
-            for row in its.head(MOST_ROWS).to_dict("records")
+            for row in records(its.head(MOST_ROWS))
         ]
         if (~its["anchor"]).any():
             panels.append(RankingPanel(_elo_axis(its["against"].iloc[0]), ranked))
@@ -254,7 +255,7 @@ def _of_the_modes(results: Runs, found: Sequence[Conclusion]) -> list[Chart]:
 
 
 def _mode_panel(plot: Plot, conclusion: Conclusion, prefix: str) -> LinePanel | None:
-    places = {row["player"]: _place(row) for row in conclusion.standings.roster.to_dict("records")}
+    places = {row["player"]: _place(row) for row in records(conclusion.standings.roster)}
     lines = [_mode_line(curve, places, prefix) for curve in plot.curves]
     if not (lines := [line for line in lines if len(line.points) > 1]):
         return None

@@ -10,7 +10,7 @@ import pandas as pd
 
 from arena.language import _, translated
 from arena.report import wording
-from arena.report.document import Block, Heading, Note, Table, Verbatim, tabulate, words
+from arena.report.document import Block, Heading, Note, Table, Verbatim, records, tabulate, words
 from arena.report.run import Run
 from arena.report.runs import Runs
 
@@ -48,7 +48,7 @@ def _conditions(run: Run) -> Iterator[Block]:
 
 def _players(run: Run) -> Iterator[Block]:
     """Say once what all players share, and then what sets each apart."""
-    facts = [_facts(player) for player in run.roster.to_dict("records")]
+    facts = [_facts(player) for player in records(run.roster)]
     if not facts:
         return
     shared = {key: value for key, value in facts[0].items() if all(its.get(key) == value for its in facts)}

@@ -1,11 +1,13 @@
 """The results of one or more runs, as pandas frames and as reports."""
 
+import io
 import os
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from arena.errors import ArenaError, InputError, listed, suggest
 from arena.files import prepare_file
@@ -19,7 +21,7 @@ from arena.report.run import Run
 from arena.report.runs import Runs
 from arena.report.sections import document, result_lines
 from arena.report.summary import summary
-from arena.tables import Rows, as_csv, json_pieces
+from arena.tables import Rows, json_pieces, write_csv
 
 if TYPE_CHECKING:
     from arena.report.drawing import PlotsByTitle
@@ -110,7 +112,7 @@ class Results(Runs):
                 case "json":
                     return "".join(json_pieces(self._parts()))
                 case "csv":
-                    return as_csv(self._public_frame(self.pairings))
+                    return _as_csv(self._public_rows(self.pairings))
                 case "markdown":
                     return as_markdown(document(self, full=True))
                 case "html":
@@ -130,15 +132,15 @@ class Results(Runs):
 
     def render_comparison(self, first: str, second: str, format: str = "text") -> str:
         with using(ENGLISH if format in _FOR_PROGRAMS else None):
-            found = self._public_frame(self.compare(first, second))
+            found = self.compare(first, second)
         match format:
             case "text":
                 named = found["run"] + ": " if len(self.runs) > 1 else ""
-                return printable("\n".join(named + found["sentence"]) + "\n")
+                return printable(self._public("\n".join(named + found["sentence"]) + "\n"))
             case "json":
-                return "".join(json_pieces({"comparisons": Rows.of(found)}))
+                return "".join(json_pieces({"comparisons": self._public_rows(found)}))
             case "csv":
-                return as_csv(found)
+                return _as_csv(self._public_rows(found))
         raise InputError(f"A comparison has no {format} format. Use text, json or csv.")
 
     def write(self, folder: str | os.PathLike[str]) -> None:
@@ -188,16 +190,21 @@ class Results(Runs):
         )
 
     def _tables(self, *names: str) -> dict[str, Rows]:
-        return {name: Rows.of(self._public_frame(getattr(self, name))) for name in names}
+        return {name: self._public_rows(getattr(self, name)) for name in names}
 
     def _public(self, value: T) -> T:
         for run in self.runs:
             value = run.hide_paths(value)
         return value
 
-    def _public_frame(self, frame: pd.DataFrame) -> pd.DataFrame:
-        texts = map(str, frame.select_dtypes(exclude=["number", "bool"]))
-        return frame.assign(**{name: pd.Series(self._public(frame[name].tolist()), dtype=object) for name in texts})
+    def _public_rows(self, frame: pd.DataFrame) -> Rows:
+        columns = (its.tolist() if is_numeric_dtype(its) else self._public(its.tolist()) for _, its in frame.items())
+        return Rows(frame.columns.tolist(), zip(*columns, strict=True))
+
+
+def _as_csv(rows: Rows) -> str:
+    write_csv(rows, out := io.StringIO())
+    return out.getvalue()
 
 
 def _best(run: Run) -> str | None:

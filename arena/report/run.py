@@ -136,10 +136,17 @@ class Run:
 
     def pairing_ids(self, series: int, player: str, others: list[str]) -> list[int]:
         """Return the ids of a player's lines against these others, whichever side is named first."""
-        rows = self.pairings[(self.pairings["series"] == series) & ~self.pairings["confirmation"]]
-        sides = rows[["player", "opponent"]]
-        found = (sides == player).any(axis=1) & sides.isin(set(others) - {player}).any(axis=1)
-        return rows.index[found & (rows["games"] > 0) & ~rows["biased"]].tolist()
+        wanted = [{player, other} for other in others]
+        columns = (
+            self.pairings[name].tolist() for name in ("series", "games", "confirmation", "biased", "player", "opponent")
+        )
+        return [
+            number
+            for number, its_series, games, confirmation, biased, *sides in zip(
+                self.pairings.index, *columns, strict=True
+            )
+            if its_series == series and games and not (confirmation or biased) and set(sides) in wanted
+        ]
 
     @cached_property
     def ratings(self) -> pd.DataFrame:

@@ -55,9 +55,9 @@ def test_no_message_steers_a_terminal(results):
 
 
 def test_names_stay_text_in_the_page_which_loads_nothing(results, browser, tmp_path):
-    results.write(tmp_path / "out")
+    (page := tmp_path / "report.html").write_text(results.render("html"), encoding="utf-8")
 
-    browser.get((tmp_path / "out" / "report.html").as_uri())
+    browser.get(page.as_uri())
 
     cells = browser.execute_script("return [...document.querySelectorAll('td')].map(cell => cell.textContent)")
     assert set(cells) >= set(NAMES)
