@@ -1,6 +1,7 @@
 """Chooses a report's plots, and works out what they show."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -249,27 +250,37 @@ def _of_the_modes(results: Runs, found: Sequence[Conclusion]) -> list[Chart]:
             with using(ENGLISH):
                 in_english = list(mode.plots(verdict, running))
         for plot, english in zip(plots, in_english, strict=True):
-            if panel := _mode_panel(plot, conclusion, results.prefix(conclusion.run)):
+            for panel in _mode_panels(plot, conclusion, results.prefix(conclusion.run)):
                 panels.setdefault((english.title, plot.title), []).append(panel)
     return [Chart(*titles, its) for titles, its in panels.items()]
 
 
-def _mode_panel(plot: Plot, conclusion: Conclusion, prefix: str) -> LinePanel | None:
-    places = {row["player"]: _place(row) for row in records(conclusion.standings.roster)}
-    lines = [_mode_line(curve, places, prefix) for curve in plot.curves]
-    if not (lines := [line for line in lines if len(line.points) > 1]):
-        return None
-    if [line.label for line in lines] == [plot.y_label]:
-        lines = [replace(lines[0], label="")]
-    of_players = any(isinstance(x, str) for curve in plot.curves for x in curve.x)
+def _mode_panels(plot: Plot, conclusion: Conclusion, prefix: str) -> Iterator[LinePanel]:
+    """Yield a mode's plot. One whose x values are players gets a panel for each training run or sweep."""
     levels = {level: name for name, level in plot.levels}
-    return LinePanel(plot.x_label, plot.y_label, lines, levels=levels, marked=of_players)
+    of_players = any(isinstance(x, str) for curve in plot.curves for x in curve.x)
+    groups: dict[str, dict[str, float]] = defaultdict(dict)
+    for row in records(conclusion.standings.roster) if of_players else ():
+        group, x = _place(row)
+        groups[group][row["player"]] = x
+    curves = {group: places for group, places in groups.items() if len(places) > 1} if of_players else {"": {}}
+    for group, places in list(curves.items())[:MOST_PANELS]:
+        label = prefix + f"{group}: " * (len(curves) > 1)
+        lines = [line for curve in plot.curves if len((line := _mode_line(curve, places, label)).points) > 1]
+        if [line.label for line in lines] == [plot.y_label]:
+            lines = [replace(lines[0], label="")]
+        if lines:
+            yield LinePanel(plot.x_label, plot.y_label, lines, levels=levels, marked=of_players)
 
 
-def _place(row: Mapping[Any, Any]) -> float:
-    """Return where a player lies on an x axis: at its step, its swept value, or its place in the config."""
-    values = [x for x in map(number_in, (row["swept"] or {}).values()) if x is not None]
-    return float(next(x for x in (row["step"], *values, row["place"]) if not math.isnan(x)))
+def _place(row: Mapping[Any, Any]) -> tuple[str, float]:
+    """Return the curve that a player is on, and its step or swept value. One on no curve lies at no place."""
+    if not math.isnan(row["step"]):
+        return row["family"].partition("/")[0] + _values(row), row["step"]
+    for option, value in (row["swept"] or {}).items():
+        if (x := number_in(value)) is not None:
+            return row["player"].removesuffix(_values(row)) + _values(row, option), x
+    return row["player"], math.nan
 
 
 def _mode_line(curve: Curve, places: Mapping[str, float], prefix: str) -> Line:

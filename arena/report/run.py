@@ -136,17 +136,10 @@ class Run:
 
     def pairing_ids(self, series: int, player: str, others: list[str]) -> list[int]:
         """Return the ids of a player's lines against these others, whichever side is named first."""
-        wanted = [{player, other} for other in others]
-        columns = (
-            self.pairings[name].tolist() for name in ("series", "games", "confirmation", "biased", "player", "opponent")
-        )
-        return [
-            number
-            for number, its_series, games, confirmation, biased, *sides in zip(
-                self.pairings.index, *columns, strict=True
-            )
-            if its_series == series and games and not (confirmation or biased) and set(sides) in wanted
-        ]
+        rows, wanted = self.pairings, [{player, other} for other in others]
+        rows = rows[(rows["series"] == series) & (rows["games"] > 0) & ~(rows["confirmation"] | rows["biased"])]
+        sides = zip(rows.index, rows["player"].tolist(), rows["opponent"].tolist(), strict=True)
+        return [number for number, *its in sides if set(its) in wanted]
 
     @cached_property
     def ratings(self) -> pd.DataFrame:
