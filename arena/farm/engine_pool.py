@@ -4,7 +4,7 @@ import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from time import perf_counter
+from time import perf_counter, thread_time
 
 from arena.config.values import HASH_OPTIONS, Player, SlotSettings
 from arena.errors import ArenaError
@@ -19,8 +19,8 @@ _MOST_TWINS = 8
 _SLOW_RESET_S = 0.05
 _TWIN_HURDLE_S = 0.1
 _BEARABLE_WAITING = 0.01
-_WEIGHING_S = 0.05
-_LEAKY_GROWTH = 1.5
+_WEIGHING_SHARE = 0.005
+_LEAKY_GROWTH, _LEAKY_MB = 1.5, 50
 
 
 @dataclass(eq=False)
@@ -37,7 +37,6 @@ class _Kept:
     uses_gpu: bool = False
     waited_s: float = 0
     """The time lost to their resets since the last one started, beyond what is bearable."""
-    weighed_at: float = 0
 
 
 class EnginePool:
@@ -56,7 +55,7 @@ class EnginePool:
         self._running: set[Engine] = set()
         self._greeted: dict[object, Engine] = {}
         self._ending = threading.Lock()
-        self._last_game_at = perf_counter()
+        self._last_game_at = self._next_weighing = perf_counter()
         self.closed = False
         self.limits_kept: set[object] = set()
         """The limits that trial searches have shown its engines to keep."""
@@ -92,10 +91,12 @@ class EnginePool:
         now = perf_counter()
         bearable_s, self._last_game_at = _BEARABLE_WAITING * (now - self._last_game_at), now
         groups = [self._use(player) for player, _ in sides]
+        if now >= self._next_weighing:
+            self._weigh()
+            self._keep_budget(groups)
         timed = any(player.limit.timed for player, _ in sides)
         for (player, wanted), kept in zip(sides, groups, strict=True):
             kept.waited_s = 0 if timed else max(0, kept.waited_s - bearable_s)
-            self._weigh(kept, groups, now)
             if self._needs_twin(kept):
                 kept.waited_s = 0
                 with suppress(SetupError):  # the engines that it has can go on
@@ -220,6 +221,7 @@ class EnginePool:
         """Start and load an engine. One that dies gets a second chance, since a passing cause must not disable it."""
         # Nothing tells how much of a card is free, so GPU engines are kept only while they play.
         self.discard([engine for each in self._idle(playing) if each.uses_gpu for engine in each.engines])
+        self._weigh()
         self._make_room(max(each.memory_mb for each in self._kept.values()), playing)
         try:
             try:
@@ -272,17 +274,25 @@ class EnginePool:
             engine.greet()
         return engine
 
-    def _weigh(self, kept: _Kept, playing: list[_Kept], now: float) -> None:
-        """Measure these engines again, since caches and leaks grow, and bring the pool back within its budget."""
-        if now - kept.weighed_at < _WEIGHING_S:
-            return
-        kept.weighed_at = now
-        for engine in kept.engines:
-            self._memory_mb[engine] = max(kept.memory_mb, engine.process.memory_mb())
+    def _weigh(self) -> None:
+        """Measure the engines again, since caches and leaks grow."""
+        began = thread_time()
+        for kept in self._kept.values():
+            for engine in kept.engines:
+                self._memory_mb[engine] = max(kept.memory_mb, engine.process.memory_mb())
+        self._next_weighing = perf_counter() + (thread_time() - began) / _WEIGHING_SHARE
+
+    def _keep_budget(self, playing: list[_Kept]) -> None:
+        """End idle engines, then twins, and then restart those that have grown, until the rest fit."""
         while sum(self._memory_mb.values()) > self._budget_mb:
-            # A restart gives back what an engine has gained since its load.
-            grown = [engine for engine in kept.engines if self._memory_mb[engine] > _LEAKY_GROWTH * kept.memory_mb]
-            if not (engines := self._least_needed(playing) or grown or kept.engines[playing.count(kept) :]):
+            twins = [engine for kept in playing for engine in kept.engines[playing.count(kept) :]]
+            grown = [
+                engine
+                for kept in playing
+                for engine in kept.engines
+                if self._memory_mb[engine] > _LEAKY_GROWTH * kept.memory_mb + _LEAKY_MB
+            ]
+            if not (engines := self._least_needed(playing) or twins or grown):
                 return
             self.discard(engines[:1])
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-import psutil
-
 from arena.config.values import Conditions, Player
 from arena.game.clock import Clock
 from arena.game.starvation import CpuMeter, Tolerance
 from arena.records import Game
 from arena.usi.engine import Answer, Engine
 from arena.usi.errors import SilenceError, StallError
-from arena.usi.process import cpu_usage
+from arena.usi.process import own_usage
 
 _SPOILING_FREEZE_S = 1.0
 _STOP_TIMEOUT_S = 10.0
@@ -48,7 +46,7 @@ class Seat:
         self._opponent = white if self is black else black
         if self.timed:
             self._meter = CpuMeter(self.name, self.engine.process, self._threads)
-            self._own_usage = cpu_usage([psutil.Process()])
+            self._own_usage = own_usage()
 
     def think(self, position: bytes) -> Answer:
         """Search `position` on the clock. Raises SilenceError, ExitError or StallError."""
@@ -99,7 +97,7 @@ class Seat:
         """Return how long the engine, up to the last reading, and this process have waited for a core."""
         if not self.timed:
             return 0
-        _, waited_s = cpu_usage([psutil.Process()]).threads_since(self._own_usage)
+        _, waited_s = own_usage().threads_since(self._own_usage)
         return 1000 * (self._meter.denied_s + waited_s)
 
     def may_have_begun_stale(self, game: Game) -> bool:

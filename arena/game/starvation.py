@@ -4,7 +4,7 @@ import os
 from time import perf_counter
 
 from arena.usi.errors import StallError
-from arena.usi.process import Process
+from arena.usi.process import Process, own_usage
 
 IGNORE_LOAD = "ARENA_IGNORE_LOAD"
 """Where this environment variable is set, starved games are scored."""
@@ -21,8 +21,9 @@ _GAP_S = 0.001
 class CpuMeter:
     """Follows one engine through one game.
 
-    Linux tells how long each living thread has waited for a core. For the rest of the engine's work, which on other
-    systems is all of it, the waits are estimated from how this thread fares when it asks for a core.
+    Linux tells how long each living thread has waited for a core. It does not tell of threads that have ended, or
+    of time that a hypervisor or a quota withheld, and other systems tell nothing. So when an engine used less CPU
+    time than that explains, its further waits are estimated from how this thread fares when it asks for a core.
     """
 
     def __init__(self, name: str, process: Process, threads: int) -> None:
@@ -44,9 +45,11 @@ class CpuMeter:
             return
         seen_s, waited_s = self._last.threads_since(before)
         used_s = max(seen_s, self._last.total_s - before.total_s)
-        unseen_s, shortfall_s = used_s - seen_s, elapsed_s - used_s / self._threads
-        if min(unseen_s, shortfall_s) > _TOLERATED_SHARE * elapsed_s + _TOLERATED_S:
-            waited_s += min(shortfall_s * self._threads, unseen_s * _waits_per_second_of_work())
+        unseen_s, unexplained_s = used_s - seen_s, elapsed_s - (used_s + waited_s) / self._threads
+        works = unseen_s > _TOLERATED_S or seen_s > _TOLERATED_SHARE * elapsed_s + _TOLERATED_S
+        if works and unexplained_s > _TOLERATED_SHARE * elapsed_s + _TOLERATED_S:
+            all_waits, unreported_waits = _waits_per_second_of_work()
+            waited_s += min(unexplained_s * self._threads, unseen_s * all_waits + seen_s * unreported_waits)
         at_once = max(1, (used_s + waited_s) / elapsed_s)
         self._wanted_s += (used_s + waited_s) / at_once
         self.denied_s += waited_s / at_once
@@ -74,8 +77,9 @@ class Tolerance:
         self._credit_s = min(max(0, credit_s + unused_s), _MOST_CREDIT_S)
 
 
-def _waits_per_second_of_work() -> float:
-    """Keep a core busy for a moment, and return the time without one over the time with one."""
+def _waits_per_second_of_work() -> tuple[float, float]:
+    """Keep a core busy for a moment. Return all the time without one, and the part that the system did not report."""
+    before = own_usage()
     began = last = perf_counter()
     waited_s = 0.0
     while last - began < _SPIN_S:
@@ -83,4 +87,6 @@ def _waits_per_second_of_work() -> float:
         if now - last > _GAP_S:
             waited_s += now - last
         last = now
-    return waited_s / max(_GAP_S, last - began - waited_s)
+    _, reported_s = own_usage().threads_since(before)
+    worked_s = max(_GAP_S, last - began - waited_s)
+    return waited_s / worked_s, max(0, waited_s - reported_s) / worked_s

@@ -50,6 +50,10 @@ def cpu_usage(members: Collection[psutil.Process]) -> CpuUsage:
     return CpuUsage(total_s, threads)
 
 
+def own_usage() -> CpuUsage:
+    return cpu_usage([psutil.Process()])
+
+
 class Process:
     """Reads with `poll`, which costs least. The engine stays in the slot's process group, and so dies with it."""
 

@@ -87,10 +87,10 @@ def test_a_slow_reset_gets_twins_which_are_at_rest_in_a_timed_game(project):
 def test_engines_that_grow_are_ended_when_they_outgrow_the_budget(project):
     players = [replace(player(f"p{n}", leak_mb=20, scripts=RESIGNS, think_ms=20), hash_mb=1) for n in range(4)]
     with closing(Slot(SlotSettings(), budget_mb=150)) as slot:
-        for other in players[1:] + players[1:2] * 3:
+        for other in players[1:] + players[1:2] * 4:
             assert slot.handle(pair_task(players[0], other)).games
             used = sum(psutil.Process(pid).memory_info().rss for pid in project.engines_alive())
-            assert used / 2**20 < 150 + 100, "the budget, and what one pair adds"
+            assert used / 2**20 < 150 + 150, "the budget, and what two engines add before a restart"
 
 
 @pytest.mark.posix

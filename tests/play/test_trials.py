@@ -4,10 +4,10 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from arena.farm.sample_searches import POSITIONS
 
 from arena.config.values import Conditions, SlotSettings
 from arena.farm.engine_pool import EnginePool
+from arena.farm.sample_searches import POSITIONS
 from arena.farm.trials import try_limits, try_switches
 from arena.game.pair import options_for
 from arena.usi.errors import SetupError
