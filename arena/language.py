@@ -50,6 +50,7 @@ def catalogue() -> Mapping[str, str]:
 
 
 def _(text: str) -> str:
+    """Return a text in the current language."""
     return catalogue().get(text, text)
 
 
@@ -84,7 +85,10 @@ class Message(str):
 
 def translated(text: str) -> str:
     """Return a Message in the current language, and any other text as it is."""
-    return _(text.template).format(**text.fields) if isinstance(text, Message) else text
+    if not isinstance(text, Message):
+        return text
+    fields = {name: translated(value) if isinstance(value, str) else value for name, value in text.fields.items()}
+    return _(text.template).format(**fields)
 
 
 def _checked(language: str | None) -> str | None:

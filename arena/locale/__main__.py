@@ -25,6 +25,8 @@ def main() -> int:
         with path.open("rb") as file:
             catalogue = read_po(file)
         catalogue.update(marked, no_fuzzy_matching=True, update_creation_date=False)
+        for entry in catalogue:
+            entry.flags.discard("python-format")  # Babel takes "95% interval" for one
         with path.open("wb") as file:
             write_po(file, catalogue, width=0, ignore_obsolete=True, include_lineno=False)
         for entry in catalogue:

@@ -377,7 +377,7 @@ def _time_use(results: Runs) -> Iterator[Block]:
     players = results.players
 
     def used(share: float, low: bool) -> str:
-        return f"{_('LOW')} " * low + figures.percent(share)
+        return (_("LOW") + " ") * low + figures.percent(share)
 
     clocks = [
         Column(_("Time used"), "time_share uses_little_time", used),
@@ -401,7 +401,7 @@ def host_table(results: Runs) -> Iterator[Block]:
     hosts = results.hosts
 
     def agreement(p_value: float, odd: bool) -> str:
-        return f"{_('ODD')} " * odd + figures.p_value(p_value)
+        return (_("ODD") + " ") * odd + figures.p_value(p_value)
 
     sometimes = [
         (hosts["side_games"], Column(_("Short or trial games"), "side_games", figures.number)),
