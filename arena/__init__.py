@@ -7,7 +7,7 @@ from arena.errors import ArenaError, InputError
 
 if TYPE_CHECKING:
     from arena.exports.export import export
-    from arena.history.rating_list import RatingLists, ratings
+    from arena.history.ratings import RatingLists, ratings
     from arena.history.run_list import list_runs
     from arena.report.results import Results, load
     from arena.runner.check import Check, check
@@ -44,8 +44,8 @@ _MODULES = {
     "load": "report.results",
     "Results": "report.results",
     "list_runs": "history.run_list",
-    "ratings": "history.rating_list",
-    "RatingLists": "history.rating_list",
+    "ratings": "history.ratings",
+    "RatingLists": "history.ratings",
     "export": "exports.export",
 }
 

@@ -19,6 +19,7 @@ from arena.report.document import Table
 from arena.report.plain import as_text, printable, wrapped
 from arena.report.run import command_state
 from arena.report.wording import run_state
+from arena.stats.ranking import rank_key
 from arena.stats.tally import Tally
 from arena.tables import Rows, as_csv, json_pieces
 
@@ -84,7 +85,7 @@ def _answer(series: PastSeries) -> Iterator[str]:
         rated = {name: its for name, its in mode.strengths(None, tallies, opponents).items() if not math.isnan(its.elo)}
         if not rated:
             return
-        name = max(rated, key=lambda name: rated[name][:2])
+        name = max(rated, key=lambda name: rank_key(*rated[name][:3]))
         sentence = (
             _("At {time}, {player} is first of {count}, at {elo} Elo against {opponent} ({interval}).")
             if len(rated) > 1

@@ -11,6 +11,7 @@ from arena.config.sweeps import unswept_name
 from arena.config.values import Player
 from arena.modes.base import Mode
 from arena.runner.match import Match
+from arena.stats.ranking import rank_key
 from arena.steps import training_steps
 
 
@@ -29,9 +30,7 @@ class Rank(NamedTuple):
     """At the limit that was asked for."""
 
     def merit(self) -> tuple[float, float]:
-        """Return what to sort by. A player that has won its only games must not lead one that has proved itself."""
-        known = self.elo if math.isfinite(self.elo) else self.elo_low if self.elo > 0 else -math.inf
-        return known, self.elo_low
+        return rank_key(self.elo, self.elo_low, self.elo_high)
 
 
 @dataclass
