@@ -59,6 +59,11 @@ def ngettext(singular: str, plural: str, count: int) -> str:
     return catalogue().get(singular, singular if count == 1 else plural)
 
 
+def pgettext(context: str, text: str) -> str:
+    """Return a word that English uses in several senses, in the sense that the context names."""
+    return catalogue().get(f"{context}\x04{text}", text)
+
+
 def N_(text: str) -> str:
     """Mark a constant for the catalogue. It is translated where it is used, by `_`."""
     return text
@@ -122,8 +127,8 @@ def _read_catalogue(language: str) -> Mapping[str, str]:
     from babel.messages.pofile import read_po
 
     with (CATALOGUES / f"{language}.po").open("rb") as file:
-        entries = [(first_form(entry.id), first_form(entry.string)) for entry in read_po(file) if not entry.fuzzy]
-    return {text: translation for text, translation in entries if text and translation}
+        entries = [entry for entry in read_po(file) if entry.id and first_form(entry.string) and not entry.fuzzy]
+    return {f"{e.context}\x04" * bool(e.context) + first_form(e.id): first_form(e.string) for e in entries}
 
 
 def first_form(text: str | Sequence[str] | None) -> str:

@@ -8,14 +8,15 @@ from babel.messages.pofile import read_po, write_po
 
 from arena.language import CATALOGUES, first_form
 
-_SOURCES = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract"), ("**.js", "javascript")]
+_SOURCES = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
 
 
 def marked_sentences() -> Catalog:
+    """Return every text that the source marks for translation."""
     found = Catalog()
     keywords = {**DEFAULT_KEYWORDS, "Message": None}
-    for file, _, text, _, _ in extract_from_dir(CATALOGUES.parent, _SOURCES, keywords=keywords):
-        found.add(text, locations=[(file, 0)])
+    for file, _, text, _, context in extract_from_dir(CATALOGUES.parent, _SOURCES, keywords=keywords):
+        found.add(text, locations=[(file, 0)], context=context)
     return found
 
 

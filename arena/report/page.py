@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from arena import __version__
-from arena.language import _, current, ngettext
+from arena.language import _, current, ngettext, pgettext
 from arena.report import wording
 from arena.report.charts import Chart
 from arena.report.document import Block, Heading, Note, Plots
@@ -24,7 +24,7 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals.update(version=__version__, _=_, ngettext=ngettext, language=current)
+TEMPLATES.globals.update(version=__version__, _=_, ngettext=ngettext, pgettext=pgettext, language=current)
 _PIXELS_AN_INCH = 96
 
 

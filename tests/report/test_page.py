@@ -6,6 +6,7 @@ import pytest
 
 from arena.config.tune import Parameter
 from arena.report.results import load
+from arena.schedule.peak.ladder import Rung
 from arena.schedule.tune.tuner import Tuner
 from tests.report.conftest import command
 
@@ -37,7 +38,7 @@ def gauntlet(folder):
 def peak(folder):
     elo = {"base": 0, "net/0": -200, "net/1": 300, "net/2": 0}
     with command(*elo, mode="peak", into=folder) as m:
-        m.search(elo)
+        m.search(elo, rungs=[Rung("n100", 0.05)])
     return "net/1 vs base"
 
 
@@ -86,7 +87,7 @@ def lightness(browser, property):
     ("write", "shown"),
     [
         (gauntlet, ["Strength by snapshot"]),
-        (peak, ["Strength by snapshot", "Chance of being best"]),
+        (peak, ["Strength by snapshot", "Chance of being best", "Strength at each limit", "Drift"]),
         (sprt, ["The SPRT as games accumulate"]),
         (tune, ["Tuned options", "short or trial games"]),
         (farm, ["host bad host disagree", "ODD"]),
