@@ -1,4 +1,5 @@
 import json
+import pickle
 import random
 from collections import Counter, defaultdict
 
@@ -331,3 +332,72 @@ def test_points_that_no_pair_can_have_are_refused(points):
     for take in (Tally().add, lambda points: search.record(PairResult(search.next_pair(), points))):
         with pytest.raises(InputError, match="not a pair's points"):
             take(points)
+
+
+def test_a_pool_shares_the_confirmation_and_is_never_recommended():
+    elos = HILL | {"strong": 500, "weak": -200}
+    world, pool = World(elos), ["base", "strong", "weak"]
+    verdict = world.run(PeakSearch(entrants(elos), pool, games=800, book_size=5000))
+    assert (verdict["best"], verdict["baseline_wins"], verdict["probabilities"]["strong"]) == ("run/2", False, 0)
+    assert Counter(pair.opponent for pair in world.pairs(True)) == {"base": 134, "strong": 133, "weak": 133}
+    assert len({pair.opening for pair in world.pairs(True)}) == 400
+    assert verdict["estimates"]["run/2"]["elo"] == pytest.approx(180 - 100, abs=45)
+
+
+def test_a_conclusion_survives_deletion_and_an_extension_is_among_those_left():
+    world = World(HILL)
+    before = world.run(search_of(HILL))
+    for gone in (["run/0", "run/1", "run/3", "run/4"], ["run/2"]):
+        left = [entrant._replace(deleted=entrant.name in gone) for entrant in entrants(HILL)]
+        search = PeakSearch(left, "base", games=400, book_size=5000)
+        search.restore(world.stored)
+        assert search.finished
+        assert search.verdict() == before
+    longer, played = PeakSearch(left, "base", games=2000, book_size=5000), len(world.stored)
+    longer.restore(world.stored)
+    assert world.run(longer)["best"] in ("run/1", "run/3")
+    assert not any("run/2" in result.pair[:2] for result in world.stored[played:])
+
+
+def test_a_snapshot_that_is_deleted_during_the_search_plays_no_more_and_stays_on_the_curve():
+    world, search = World(HILL), search_of(HILL)
+    world.run(search, slots=1, until=lambda stored: len(stored) == 30)
+    search.retire("run/2")
+    verdict = world.run(search)
+    assert verdict["best"] in ("run/1", "run/3")
+    assert "run/2" in verdict["estimates"]
+    assert not any("run/2" in result.pair[:2] for result in world.stored[30:])
+
+
+def test_a_sweep_is_a_curve_over_its_values_and_the_present_value_races_too():
+    values = [24, 8, 40, 12, 32, 20, 28, 36, 16]
+    elos = {f"v={value}": -((value - 16) ** 2) / 2 - 100 * (value != 16) for value in values}
+    swept = [Entrant(name, "v", (value,)) for name, value in zip(elos, values, strict=True)]
+    verdict = World(elos).run(PeakSearch(swept, "v=16", games=2000, book_size=5000))
+    assert (verdict["best"], verdict["sweep"]) == ("v=16", True)
+    assert verdict["search_games"] < 2000  # the tie for second place is left alone
+
+    search = PeakSearch(swept, "v=16", games=2000, book_size=5000)
+    world = World({name: -10 * value for name, value in zip(elos, values, strict=True)})
+    search.restore(world.play(Pair(f"v={value}", "v=16", n, n)) for value in (8, 12, 20, 28, 32, 40) for n in range(500))
+    assert search.verdict()["estimates"]["v=24"]["elo"] == pytest.approx(-80, abs=30)  # it has not played
+
+
+def test_queries_change_nothing():
+    world, search = World(CLOSE), search_of(CLOSE, games=20)
+    while True:
+        before = pickle.dumps(search)
+        assert (search.standing, search.pairings(), search.pairs_left(), search.passed_peaks(), search.finished)
+        assert pickle.dumps(search) == before
+        if not (pair := search.next_pair()):
+            break
+        search.record(world.play(pair))
+
+
+def test_the_default_tolerance_follows_the_gauntlet_that_is_replaced():
+    def tolerance(games):
+        return World(CLOSE).run(search_of(CLOSE, games=games), until=lambda stored: len(stored) > 200)["tolerance"]
+
+    assert tolerance(20) == 3
+    assert tolerance(2000) < 2.5
+    assert tolerance(200_000) < 0.2

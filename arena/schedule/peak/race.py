@@ -13,7 +13,7 @@ from arena.stats.strengths import Posterior, fit, standard_noise
 
 DRAWS = 2048
 LARGEST_TOLERANCE = 3.0
-GAUNTLET_SHARE, SMALLEST_TOLERANCE = 0.85, 0.01
+GAUNTLET_SHARE, SMALLEST_TOLERANCE = 1.2, 0.03
 """The default tolerance is this share of the gauntlet's regret, plus this share of its standard error."""
 FAR, FAR_GROWTH, NEAR_GROWTH = 1.4, 0.3, 0.1
 """The games grow by one of these shares between two estimates: the first while the regret is FAR tolerances or more."""
