@@ -1,6 +1,6 @@
 """`mode = "peak"`: a search for the strongest snapshot, and a match that confirms it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from arena import figures
@@ -14,7 +14,11 @@ from arena.schedule.peak.verdict import PeakVerdict, RungVerdict
 from arena.stats.tally import Tally
 
 if TYPE_CHECKING:
+    from arena.config.load import Config
+    from arena.config.time_control import Limit
     from arena.config.values import Player
+    from arena.farm.probe_messages import Probed
+    from arena.runner.preflight import Preflight
 
 _LARGE_DRIFT = 15
 """From this many Elo on, the answer says that short games are a poor guide."""
@@ -26,6 +30,11 @@ class PeakMode(Mode[PeakVerdict]):
     title = N_("peak search")
     has_verdict = adaptive = takes_a_pool = True
     takes_odds = takes_several_times = False
+
+    def __init__(self, config: "Config") -> None:
+        super().__init__(config)
+        self._kept: dict[tuple[str, Limit], bool] = {}
+        """Whether each engine can keep each short clock, as far as that was tried."""
 
     def field(self, listed: Sequence["Player"], *, watch: bool) -> list["Player"]:
         if len(listed) - len(self.opponents(listed)) > MAX_SNAPSHOTS:
@@ -51,11 +60,30 @@ class PeakMode(Mode[PeakVerdict]):
             background=True,
         )
 
-    def _rungs(self, players: Mapping[str, "Player"], opponents: Sequence[str]) -> list[Rung]:
+    def examine(
+        self, players: Mapping[str, "Player"], probes: Mapping[str, "Probed"], preflight: "Preflight"
+    ) -> Iterable["Player"]:
+        """Try the short clocks before any game, since an engine that cannot keep one would stop the run."""
+        config, opponents = self.config, self.opponents(list(players.values()))
+        timed = {name: config.under(config.controls[0], one, is_baseline=False) for name, one in players.items()}
+        self._rungs(timed, opponents, preflight.keeps_limit)
+        return ()
+
+    def _rungs(
+        self,
+        players: Mapping[str, "Player"],
+        opponents: Sequence[str],
+        keeps: Callable[["Player", "Limit"], bool] = lambda player, limit: True,
+    ) -> list[Rung]:
+        def is_kept(player: "Player", limit: "Limit") -> bool:
+            if limit.timed and (player.engine, limit) not in self._kept:
+                self._kept[player.engine, limit] = keeps(player, limit)
+            return self._kept.get((player.engine, limit), True)
+
         written = self.config.match.screen
         if written == "off" or not players:
             return []
-        screen = Screen(players, opponents)
+        screen = Screen(players, opponents, is_kept)
         try:
             return screen.automatic() if written == "auto" else screen.listed(written)
         except ValueError as error:

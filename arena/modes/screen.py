@@ -29,9 +29,11 @@ class Screen:
     program gets nodes in proportion to its speed, so a slow network gains nothing from equal nodes.
     """
 
-    def __init__(self, players: Mapping[str, Player], opponents: Collection[str]) -> None:
-        """Take the players, each with its asked limit."""
-        self._players = players
+    def __init__(
+        self, players: Mapping[str, Player], opponents: Collection[str], is_kept: Callable[[Player, Limit], bool]
+    ) -> None:
+        """Take the players, each with its asked limit. `is_kept` says whether one can play under another."""
+        self._players, self._is_kept = players, is_kept
         self._searched = [player for name, player in players.items() if name not in opponents] or [*players.values()]
         self._typical = self._searched[0]
         self._alike = {player.program: player for player in reversed(self._searched)}
@@ -40,8 +42,8 @@ class Screen:
             speeds.setdefault(player.program, []).append(player.nps)
         self._speeds = {program: median(each) if all(each) else 0 for program, each in speeds.items()}
 
-    def automatic(self, is_kept: Callable[[Player, Limit], bool] = lambda player, limit: True) -> list[Rung]:
-        """Return the rungs that save enough for every player, and whose limits `is_kept` allows."""
+    def automatic(self) -> list[Rung]:
+        """Return the rungs that save enough for every player, and whose limits all can keep."""
         rungs: list[Rung] = []
         above = {name: player.limit for name, player in self._players.items()}
         for share in SHARES:
@@ -49,7 +51,7 @@ class Screen:
             for player in self._searched:
                 if (self._ratio(player, limits[player.name], above[player.name]) or 1) > 1 / LEAST_SAVING:
                     return rungs
-            if not all(is_kept(player, limits[name]) for name, player in self._players.items()):
+            if not all(self._is_kept(player, limits[name]) for name, player in self._players.items()):
                 return rungs
             limit = limits[self._typical.name]
             rungs.append(self._rung(limit.token, self._share(limit) or share, partial(self._shortened, share=share)))
@@ -60,8 +62,10 @@ class Screen:
         """Return the rungs that the user wrote. A bad one raises ValueError."""
         rungs = {}
         for number, limit in enumerate(map(parse_limit, tokens), 1):
-            for player in self._players.values() if limit.nodes else ():
-                if not self._nodes(player, player.limit):
+            for player in self._players.values():
+                if not self._is_kept(player, limit):
+                    raise ValueError(f"{player.name} cannot keep the limit {limit.token!r}. Raise it, or remove it.")
+                if limit.nodes and not (player.nps or player.limit.nodes):
                     raise ValueError(f'{player.name} does not take `go nodes`. Give a clock such as "b200", or "auto".')
             if (share := self._share(limit) or RUNG_RATIO**-number) >= 1:
                 asked = self._typical.limit.token

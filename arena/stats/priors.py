@@ -71,18 +71,18 @@ SPIKE_CHANCE, SPIKE_ELO = 0.6, 30
 """The chance that one player stands apart from every shape, and by about how much."""
 
 EVEN_STEPS = {
-    Step(2.5, 1): 24,
-    Step(2.5, 0.8): 12,
-    Step(2.5, 0.64): 20,
+    Step(2.5, 1): 19,
+    Step(2.5, 0.8): 9,
+    Step(2.5, 0.64): 15,
     Step(5.5, 1.3): 2,
-    Step(5.5, 0.95): 11,
-    Step(5.5, 0.68): 11,
+    Step(5.5, 0.95): 9,
+    Step(5.5, 0.68): 9,
     Step(5.5, 0.45): 2,
-    Step(12, 1): 4,
-    Step(12, 0.65): 4,
-    Step(25, 1): 2,
-    Step(25, 0.65): 2,
-    Step(55, 0.8): 0.5,
+    Step(12, 1): 9,
+    Step(12, 0.65): 11,
+    Step(25, 1): 5,
+    Step(25, 0.65): 6,
+    Step(55, 0.8): 1,
     Step(20, 0.8, 0.95): 1,
 }
 """With their odds. Published nets of one training run drift by about 5 Elo, and gaps tend to shrink in short games."""

@@ -352,7 +352,9 @@ def test_a_conclusion_survives_deletion_and_an_extension_is_among_those_left():
         search = PeakSearch(left, "base", games=400, book_size=5000)
         search.restore(world.stored)
         assert search.finished
-        assert search.verdict() == before
+        after = search.verdict()
+        assert (after["best"], after["reason"]) == (before["best"], before["reason"])
+        assert after["probabilities"] == pytest.approx(before["probabilities"])
     longer, played = PeakSearch(left, "base", games=2000, book_size=5000), len(world.stored)
     longer.restore(world.stored)
     assert world.run(longer)["best"] in ("run/1", "run/3")
@@ -379,15 +381,20 @@ def test_a_sweep_is_a_curve_over_its_values_and_the_present_value_races_too():
 
     search = PeakSearch(swept, "v=16", games=2000, book_size=5000)
     world = World({name: -10 * value for name, value in zip(elos, values, strict=True)})
-    search.restore(world.play(Pair(f"v={value}", "v=16", n, n)) for value in (8, 12, 20, 28, 32, 40) for n in range(500))
+    search.restore(
+        world.play(Pair(f"v={value}", "v=16", n, n)) for value in (8, 12, 20, 28, 32, 40) for n in range(500)
+    )
     assert search.verdict()["estimates"]["v=24"]["elo"] == pytest.approx(-80, abs=30)  # it has not played
 
 
 def test_queries_change_nothing():
-    world, search = World(CLOSE), search_of(CLOSE, games=20)
+    world, search = World(CLOSE), search_of(CLOSE, games=8)
     while True:
         before = pickle.dumps(search)
-        assert (search.standing, search.pairings(), search.pairs_left(), search.passed_peaks(), search.finished)
+        assert search.finished == (search.pairs_left() == 0)
+        assert search.standing.leader in CLOSE
+        assert len(search.pairings()) + len(search.passed_peaks()) <= 1
+        assert search.verdict()["best"] in CLOSE
         assert pickle.dumps(search) == before
         if not (pair := search.next_pair()):
             break

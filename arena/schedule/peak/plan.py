@@ -27,7 +27,7 @@ WATCHED_PAIRS = 100
 """While snapshots keep coming, each run's latest play this many, or a decline would go unseen."""
 SUSPICION, ALARM_SHARE = 0.5, 0.2
 """A decline of this chance gets games to settle it, until the search has cost this share of the gauntlet."""
-AUDIT_SHARE, AUDITED, AUDITED_ELO = 0.1, 3, 250
+AUDIT_SHARE, AUDITED, AUDITED_ELO = 0.08, 3, 250
 """Short games are never trusted unchecked. The players that differ most, among those this near the leader, play it
 at the asked limit for this share of a confirmation."""
 OPPONENT_SHARE = 0.03

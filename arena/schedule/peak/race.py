@@ -13,8 +13,11 @@ from arena.stats.strengths import Posterior, fit, standard_noise
 
 DRAWS = 2048
 LARGEST_TOLERANCE = 3.0
-GAUNTLET_SHARE, SMALLEST_TOLERANCE = 1.2, 0.03
+GAUNTLET_SHARE, SMALLEST_TOLERANCE = 0.9, 0.03
 """The default tolerance is this share of the gauntlet's regret, plus this share of its standard error."""
+STRETCHED_FIELDS, STRETCHES = (5, 20), (1, 1.15)
+"""With short games, a regret allows for far more drift than most runs have, so the default tolerance is stretched.
+A few snapshots cannot show their drift, and get no such credit."""
 FAR, FAR_GROWTH, NEAR_GROWTH = 1.4, 0.3, 0.1
 """The games grow by one of these shares between two estimates: the first while the regret is FAR tolerances or more."""
 
@@ -55,6 +58,8 @@ def judge(contest: Contest, posterior: Posterior, seen: dict[Pairing, int]) -> R
         picks = (draws + error * standard_noise(rules.seed, *draws.shape)).argmax(1)
         gauntlet = float(np.mean(best - draws[np.arange(len(draws)), picks]))
         tolerance = min(LARGEST_TOLERANCE, GAUNTLET_SHARE * gauntlet + SMALLEST_TOLERANCE * error)
+        if len(posterior.draws) > 1:
+            tolerance *= float(np.interp(len(racers), STRETCHED_FIELDS, STRETCHES))
     return Race(posterior, leader, regrets, tolerance, seen)
 
 

@@ -229,7 +229,7 @@ class PeakSearch:
         if not (race := self._assessor.race):
             return
         # Runs that were stored without costs also had a fixed default tolerance, and what they concluded stands.
-        untimed = self._contest.rules.tolerance is None and len(self._ladder.rungs) > 1 and not self._ladder.seconds(0)
+        untimed = self._contest.rules.tolerance is None and not self._ladder.seconds(0)
         tolerance = LARGEST_TOLERANCE if untimed else race.tolerance
         for name in self._begun_confirmations():
             regret, confirmed = float(race.regrets[self._contest.field.index[name]]), self._is_confirmed(name)
