@@ -175,7 +175,7 @@ class Loop:
             for outcome in session.checker.collect(0):
                 self._take(outcome)
         if batch := preflight.concluded():
-            session.roster.admit(batch)
+            session.admit(batch)
             remember_contents(self._folder.db, session.digests.known)
             for match in self._matches:
                 match.add(batch)

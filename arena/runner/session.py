@@ -61,16 +61,16 @@ class Session(ExitStack):
         venue: Venue,
         db: sqlite3.Connection,
         notices: Notices,
-        admit: Callable[[Host], int | None] = lambda _: 1,
+        host_id: Callable[[Host], int | None] = lambda _: 1,
     ) -> None:
-        """`admit` gives a host's id in the store, or None for one that may not play."""
+        """`host_id` gives a host's id in the store, or None for one that may not play."""
         super().__init__()
         self.mode, self.config, self.venue, self.notices = mode, mode.config, venue, notices
         self.digests, self._stored = DigestCache(known_contents(db)), stored_witnesses(db)
         self.roster = Roster(self.config, mode.opponents(players), notices)
         self.slots = venue.slots or MAX_SLOTS
         """The most that may be opened."""
-        self._players, self._admit, self._machine = players, admit, Machine()
+        self._players, self._host_id, self._machine = players, host_id, Machine()
         self._settings = slot_settings(self.config, players, venue.log_folder)
 
     def open(self) -> None:
@@ -86,8 +86,8 @@ class Session(ExitStack):
         if venue.log_folder:
             venue.log_folder.mkdir(exist_ok=True)
         farm = self.enter_context(closing(venue.farm or LocalFarm(settings)))
-        admit = (lambda _: 1) if venue.ray else self._admit
-        self.checker = self.dispatcher = Dispatcher(farm, self.notices, admit, venue.clock)
+        host_id = (lambda _: 1) if venue.ray else self._host_id
+        self.checker = self.dispatcher = Dispatcher(farm, self.notices, host_id, venue.clock)
         # A driver that is too small for the engines is found out by their checks.
         fitting = self._fitting(None, 1 if self._on_a_cluster else settings.memory_mb)
         farm.want(self.slots if venue.farm else min(self.slots, fitting, len(self._players) if venue.ray else fitting))
@@ -109,11 +109,17 @@ class Session(ExitStack):
         if self.venue.ray:
             self._open_ray(checked)
             checked = self._check_on_nodes(checked) if self._on_a_cluster else checked
-        self.roster.admit(checked)
+        self.admit(checked)
         if len(self.roster.players) > 1:
             for player in self.mode.examine(self.roster.players, self.roster.probes, self.preflight):
                 member = self.roster.members[player.name]
                 member.checked = member.checked._replace(player=player)
+
+    def admit(self, batch: Sequence[Checked]) -> None:
+        """Put checked players on the roster, and tell the farm what a slot now needs."""
+        self.roster.admit(batch)
+        if probes := self.roster.probes:
+            self.dispatcher.farm.reserve(measured_slot_mb(probes.values()))
 
     def require_a_match(self, *, watching: bool) -> None:
         """Raise ArenaError unless those who passed can play, and settle how many slots they get."""
@@ -166,7 +172,7 @@ class Session(ExitStack):
         baseline = config.under(config.controls[0], baseline, is_baseline=True)
         farm = RayFarm(self.venue.ray, self._settings, baseline, config.conditions, embedded)
         self.enter_context(closing(farm)).reserve(slot_mb)
-        self.dispatcher = Dispatcher(farm, self.notices, self._admit, self.venue.clock)
+        self.dispatcher = Dispatcher(farm, self.notices, self._host_id, self.venue.clock)
 
     def _check_on_nodes(self, checked: list[Checked]) -> list[Checked]:
         """Give the engines that cannot run here at all, as for want of a GPU, their check on the cluster."""
