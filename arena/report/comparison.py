@@ -10,23 +10,25 @@ from arena.errors import InputError, suggest
 from arena.language import _
 from arena.report.answer import SIGNIFICANCE, paragraph
 from arena.report.runs import Runs
-from arena.report.standings import Standings
+from arena.report.standings import Meetings, Standings
 from arena.stats.elo import Comparison
+from arena.stats.ratings import fit_ratings
 
 _COLUMNS = ["run", "time", "first", "second", "elo_difference", "elo_low", "elo_high", "p_value", "sentence"]
 
 
 def comparison_frame(results: Runs, first: str, second: str) -> pd.DataFrame:
-    """Return `first` minus `second` in each series that both have played in. Either may name a training run."""
+    """Return `first` minus `second` at each limit that both have played at. Either may name a training run."""
     known = [*results.ratings["player"], *filter(None, results.ratings["family"].unique())]
     for name in (first, second):
         if name not in known:
             raise InputError(f"There is no player or training run {name!r} to compare. {suggest(name, known)}")
     rows = [
-        (run.name, standings.time, first, second, *gap, sentence)
+        (run.name, time, first, second, *gap, sentence)
         for run in results.runs
-        for standings in run.standings.values()
-        for gap, sentence in _compared(standings, first, second)
+        for series, standings in run.standings.items()
+        for time, meetings in {standings.time: standings.meetings, **run.short_meetings(series)}.items()
+        for gap, sentence in _compared(standings, time, meetings, first, second)
     ]
     if not rows:
         raise InputError(
@@ -35,34 +37,39 @@ def comparison_frame(results: Runs, first: str, second: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _compared(standings: Standings, first: str, second: str) -> Iterator[tuple[Comparison, str]]:
-    one, other = _members(standings, first), _members(standings, second)
+def _compared(
+    standings: Standings, time: str, meetings: Meetings, first: str, second: str
+) -> Iterator[tuple[Comparison, str]]:
+    played = {name for sides in meetings for name in sides}
+    one, other = _members(standings, played, first), _members(standings, played, second)
     if not (one and other):
         return
+    remarks = [_("These are the short games of a peak search.")] * (time != standings.time)
     if one == [first] and other == [second]:
-        gap = standings.fit.compare(first, second)
-        yield gap, _sentence(standings.time, first, second, gap)
+        fit = standings.fit if time == standings.time else fit_ratings(meetings, first)
+        gap = fit.compare(first, second)
+        yield gap, paragraph([_sentence(time, first, second, gap), *remarks])
         return
     if set(one) & set(other):
         raise InputError(f"{first!r} and {second!r} share a snapshot. Name two players, or two training runs.")
     from arena.stats.curve import compare_peaks
 
-    found = compare_peaks(one, other, standings.meetings)
+    found = compare_peaks(one, other, meetings)
     gap = Comparison(*found[:4])
     peaks = [
         name if members == [name] else _("the peak of {name} (near {player})").format(name=name, player=peak)
         for name, members, peak in ((first, one, found.first_peak), (second, other, found.second_peak))
     ]
-    allowance = _("This allows for the luck of picking the best of many.")
-    yield gap, paragraph([_sentence(standings.time, peaks[0], peaks[1], gap), allowance])
+    remarks.append(_("This allows for the luck of picking the best of many."))
+    yield gap, paragraph([_sentence(time, peaks[0], peaks[1], gap), *remarks])
 
 
-def _members(standings: Standings, name: str) -> list[str]:
+def _members(standings: Standings, played: set[str], name: str) -> list[str]:
     """Return the player of this name, or else the snapshots of this training run, as far as they have played."""
-    if name in standings.fit.players:
+    if name in played:
         return [name]
     rows = standings.roster[(standings.roster["family"] == name) & ~standings.roster["superseded"]]
-    return [player for player in rows.sort_values("step", kind="stable")["player"] if player in standings.fit.players]
+    return [player for player in rows.sort_values("step", kind="stable")["player"] if player in played]
 
 
 def _sentence(time: str, first: str, second: str, gap: Comparison) -> str:

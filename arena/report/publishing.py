@@ -25,7 +25,7 @@ class PathHider:
 
     def __init__(self, known: Iterable[str], folder: str = "") -> None:
         """The `known` paths and their folders are found wherever they stand, also when they hold spaces."""
-        self._folder = _parsed(folder) if folder else None
+        self._folder = _parsed(folder) if len(_parsed(folder).parts) > 1 else None  # from a root, a path is still whole
         paths = {path for path in map(_parsed, {folder, *known}) if path.is_absolute()}
         folders = {above for path in paths for above in (path, *path.parents) if len(above.parts) > 1}
         # A plain folder below a known one needs no pattern of its own, which keeps this short for many snapshots.

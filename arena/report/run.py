@@ -116,9 +116,21 @@ class Run:
             for number, series in zip(named.index, named.to_dict("records"), strict=True)
         }
 
-    def sides(self, pairing: int) -> list[str]:
+    def short_meetings(self, series: int) -> dict[str, dict[tuple[str, str], Tally]]:
+        """Return a series' short games by their limit, as far as both sides had the same."""
+        pairings, met = self.stored.pairings, defaultdict[str, dict[tuple[str, str], Tally]](dict)
+        own = pairings["player"].isin(self.standings[series].roster.index) & pairings.index.isin(self.tallies)
+        short = (
+            pairings["side"] & (pairings["options"] == "") & (pairings["player_limit"] == pairings["opponent_limit"])
+        )
+        for number, limit in zip(pairings.index[own & short], pairings["player_limit"][own & short], strict=True):
+            met[limit][self.sides(number)] = self.tallies[number]
+        return met
+
+    def sides(self, pairing: int) -> tuple[str, str]:
         """Return the labels of a pairing's player and opponent."""
-        return [self.stored.players["label"][self.stored.pairings[side][pairing]] for side in ("player", "opponent")]
+        labels, pairings = self.stored.players["label"], self.stored.pairings
+        return labels[pairings["player"][pairing]], labels[pairings["opponent"][pairing]]
 
     def confirmations(self, series: int) -> dict[str, list[int]]:
         """Return the ids of each player's latest confirmation against each of today's opponents."""

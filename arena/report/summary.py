@@ -46,7 +46,7 @@ def _of_one_time(conclusion: Conclusion, prefix: str) -> Iterator[str]:
     for sentence in kept:
         yield from wrapped(sentence, COLUMNS)
     if conclusion.best and (path := conclusion.path(conclusion.best)):
-        yield _("Path: {path}").format(path=from_here(Path(path)))
+        yield _("{player} is at {path}").format(player=conclusion.best, path=from_here(Path(path)))
     pairings = conclusion.run.pairings.loc[conclusion.quoted[:MOST_LINES]]
     for player, opponent, line in pairings[["player", "opponent", "line"]].to_numpy():
         yield from (f"{player} vs {opponent}", line)

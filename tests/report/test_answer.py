@@ -338,7 +338,7 @@ def test_the_summary_is_a_few_lines_that_fit_a_terminal(match, folder, monkeypat
 
     lines = results.summary.replace("\\", "/").splitlines()
     assert len(lines) <= 13 and max(map(cell_len, lines)) <= 80
-    assert {"Path: nets/7", results.pairings["line"][7], "Report: run/report.html"} <= set(lines)
+    assert {f"{names[7]} is at nets/7", results.pairings["line"][7], "Report: run/report.html"} <= set(lines)
     assert "+190.8 Elo" in results.summary and any(line.startswith(f"! {names[0]} is disabled") for line in lines)
 
 

@@ -295,6 +295,17 @@ def test_two_recipes_are_compared_by_their_peaks(match, folder):
         load(folder).compare("a", "a/2")
 
 
+def test_recipes_that_met_only_in_short_games_are_compared_at_that_limit_and_marked(match, folder):
+    with match("base", "a/1", "a/2", "b/1", "b/2", mode="peak") as m:
+        m.play("a/2", "WW WL", confirmation=True)
+        for player, opponent in (("a/2", "a/1"), ("b/1", "a/2"), ("b/2", "a/2")):
+            m.play(player, "WW WL " * 20 if player == "a/2" else "LL WL " * 20, opponent, limit="n100")
+
+    [found] = load(folder).compare("a", "b").to_dict("records")
+
+    assert found["time"] == "n100" and found["elo_low"] > 0 and "short games" in found["sentence"]
+
+
 def test_each_player_has_its_results_as_black_and_as_white(match, folder):
     with match("base", "new") as m:
         m.play("new", "WL WD WL DW")
