@@ -6,9 +6,10 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
-# It notes how it was started.
+# It cannot start where the home holds `broken`. It notes how it was last started.
 _LAUNCHER = f"""#!/bin/sh
-[ -n "$NOTES" ] && echo "$(env; grep '^Sig[BI]' /proc/self/status; grep -H . /proc/self/oom_score_adj; nice)" >>"$NOTES"
+[ -e "$HOME/broken" ] && exit 132
+[ -n "$NOTES" ] && echo "$(env; grep '^Sig[BI]' /proc/self/status; grep -H . /proc/self/oom_score_adj; nice)" >"$NOTES"
 exec '{sys.executable}' -ES "$(dirname "$0")/pawns.py" "$@"
 """
 

@@ -56,6 +56,7 @@ class Simulation:
         self.others = []
         self.problems, self.failures, self.nps = {}, {}, {}
         self.proofs = Counter()
+        self.games = "games"
         self.events = []
         self.commands = asyncio.Queue()
 
@@ -129,7 +130,7 @@ class Simulation:
                 raise UnplayableError(Unplayable(first.name, "start", cause))
         if method == "run":
             reply = Probed("", {}, nps=self.nps.get(actor.node, 0))
-            return reply if isinstance(first, Probe) else "games", list(map(key_of, players_of(first))), []
+            return reply if isinstance(first, Probe) else self.games, list(map(key_of, players_of(first))), []
         return True
 
 
@@ -208,6 +209,16 @@ def test_a_player_that_runs_nowhere_costs_no_node(cluster):
     cluster.play()
     assert [answer.reply for answer in cluster.seen(Answered)] == [Unplayable("new", "start", "broken")] * 2
     assert cluster.hosts() == ["a", "b"] and not cluster.said()
+
+
+@pytest.mark.parametrize("stage", ["changed", "clock"])
+def test_a_fault_that_no_probe_shows_costs_no_node(cluster, stage):
+    cluster.add("a")
+    cluster.add("b")
+    cluster.games = Unplayable("new", stage, "cause")
+    cluster.start(1)
+    cluster.play()
+    assert cluster.seen(Answered) == [Answered(0, cluster.games)] and not cluster.said()
 
 
 def test_a_run_stops_when_no_node_may_play(cluster):

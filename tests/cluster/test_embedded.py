@@ -68,7 +68,7 @@ def test_it_plays_as_local_slots_do_and_touches_only_loopback(project, tmp_path)
     for folder in (project.out, *project.machine.home.iterdir()):
         shutil.rmtree(folder)
 
-    project.arena("run", "--ray", "local", "--slots", 1, under=strace(tmp_path / "log"))
+    project.arena("run", "--ray", "local", "--slots", 1, under=strace(tmp_path / "log"), page=True)
 
     assert played(project) == local_games and len(local_games) == 24
     assert set(notes.read_text().splitlines()) == local_start

@@ -69,7 +69,9 @@ def local_games(folder, games):
 
 
 def test_lost_nodes_and_actors_cost_no_game_and_leave_no_engine(network, tmp_path):
+    """The engine does not even start on the driver, so the nodes check it too."""
     project = ProjectOn(network.node(0), network.secret / "project")
+    (project.machine.home / "broken").touch()
     killed, cut = hold(network.node(1), 2), hold(network.node(1), 2)
     write_gauntlet(project, 40)
     (project.folder / "engine" / "credentials.json").write_text("secret")
@@ -133,8 +135,9 @@ def test_two_runs_share_a_cluster_and_outlive_its_head(network, tmp_path):
     head = network.node(2)
     first, second = (ProjectOn(head, network.secret / name) for name in ("first", "second"))
     write_gauntlet(first, 20_000, think_s=0.02)
-    write_gauntlet(second, 4, think_s=0.02, time="b5000", tables={"farm": {"reference_nps": 10**6}})
-    second.env = second.env | {"NOTES": str(notes := tmp_path / "notes"), "OF_THE_DRIVER": "yes"}
+    scaled, notes = {"farm": {"reference_nps": 10**6}}, tmp_path / "notes"
+    write_gauntlet(second, 4, think_s=0.02, time="b5000", tables=scaled, env={"NOTES": str(notes)})
+    second.env = second.env | {"OF_THE_DRIVER": "yes"}
     long_run = first.start("run", "--ray", network.address)
     wait_during(long_run, lambda: len(actors(head)) == 2 and first.count())
 
@@ -142,11 +145,13 @@ def test_two_runs_share_a_cluster_and_outlive_its_head(network, tmp_path):
 
     assert second.count() == 8 and rows(second, "SELECT name, time_scale >= 20 FROM hosts") == [(head.name, 1)]
     # The head ran the engine in place, and in the driver's environment.
-    assert notes.read_text().count("OF_THE_DRIVER=") == notes.read_text().count("NOTES=")
+    assert "OF_THE_DRIVER=yes" in notes.read_text()
     assert not (head.home / ".cache/arena/views").exists()
     # What the autoscaler reads. Ray renews it only every few seconds.
     status = [Path(sys.executable).with_name("ray"), "status", f"--address={network.address}"]
-    wait_until(lambda: re.search(r"(?s)2.0/2.0 CPU.*'CPU': 1.0[^\n]*: \d+\+ pending", head.run(*status)))
+    wait_until(
+        lambda: re.search(r"(?s)2.0/2.0 CPU.*'CPU': 1.0[^\n]*: \d+\+ pending", head.run(*status, RAY_AUTH_MODE="token"))
+    )
 
     def refusal(machine, address, token):
         return machine.run(sys.executable, "-c", _JOIN, address, RAY_AUTH_TOKEN=token)

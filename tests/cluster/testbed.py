@@ -16,8 +16,13 @@ import pytest
 from tests.support.project import Project, alive, wait_until
 
 PORT = 6379
+_TOKEN_MODE = {"RAY_AUTH_MODE": "token"}
 # Reaps orphans, as any first process must.
 _INIT = "mount --make-rprivate / && ip link set lo up && echo up && while :; do sleep 1000 & wait; done"
+# The page's plots, and the font cache that each new home needs for them, cost more than these runs.
+_WITHOUT_THE_PAGE = (
+    "from arena.report.results import FILES; del FILES['report.html']; import arena.__main__ as m; m.main()"
+)
 
 
 def _hold(*namespaces):
@@ -91,10 +96,11 @@ class ProjectOn(Project):
         self.machine = machine
         self.env = machine.env
 
-    def start(self, *arguments, under=(), env=None):
-        command = [*self.machine.enter(self.folder), *under, sys.executable, "-m", "arena", *arguments]
+    def start(self, *arguments, under=(), page=False):
+        program = ["-m", "arena"] if page else ["-c", _WITHOUT_THE_PAGE]
+        command = [*self.machine.enter(self.folder), *under, sys.executable, "-P", *program, *arguments]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
-        process = subprocess.Popen(list(map(str, command)), env=self.env | (env or {}), encoding="utf-8", **streams)
+        process = subprocess.Popen(list(map(str, command)), env=self.env, encoding="utf-8", **streams)
         self.started.append(process)
         return process
 
@@ -145,6 +151,7 @@ class Network:
         # The file keeps a head from asking metadata addresses, and its one usage report goes to a closed port.
         (machine.home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         machine.env |= {
+            "ARENA_IGNORE_LOAD": "1",
             "RAY_AUTH_TOKEN": self.token,
             "RAY_TMPDIR": self._ray_folder,
             "RAY_USAGE_STATS_ENABLED": "0",
@@ -158,7 +165,7 @@ class Network:
         role = ["--head", f"--port={PORT}", "--include-dashboard=false"] if is_head else [f"--address={self.address}"]
         sizes = [f"--num-cpus={cpus}", "--object-store-memory=100000000"]
         ray = Path(sys.executable).with_name("ray")
-        machine.run(ray, "start", *role, *sizes, f"--node-ip-address={machine.ip}", *options, **env)
+        machine.run(ray, "start", *role, *sizes, f"--node-ip-address={machine.ip}", *options, **_TOKEN_MODE, **env)
         return machine
 
     def node(self, cpus, *options, **env):

@@ -44,6 +44,8 @@ _RETRIES_AT_ONCE = 32
 _RETRY_START_S = 90
 _KEPT_SHARE = 0.7
 """Ray offers 70% of a node's free memory. This much of that is half, which is what local slots keep engines in."""
+_NOT_THE_NODES_FAULT = ("changed", "clock")
+"""A probe does not show these, so they would exclude one node after another."""
 _SET_ASIDE = "its games were set aside. `arena hosts --restore` undoes that."
 
 
@@ -263,10 +265,10 @@ class ActorPool:
     async def _answer(self, actor: "ActorHandle", task: Task, time_scale: float = 1) -> Reply:
         """Run a task. When a player fails here but runs elsewhere, the node is excluded and nothing is returned."""
         reply = await self._attempt(actor, task, time_scale)
-        if isinstance(reply, Unplayable) and reply.stage != "changed":
+        if isinstance(reply, Unplayable) and reply.stage not in _NOT_THE_NODES_FAULT:
             player = next(player for player in players_of(task) if player.name == reply.name)
             self._states[actor.node].failures[key_of(player)] = reply.cause
-            retry = task if isinstance(task, Probe) else Probe(player, task.conditions, kind="signature")
+            retry = task if isinstance(task, Probe) else Probe(player, task.conditions, task.position, "signature")
             await self._retry_elsewhere(retry)
             await asyncio.sleep(0)  # an exclusion has cancelled this coroutine, which ends here
         return reply
@@ -282,6 +284,7 @@ class ActorPool:
                         await actor.call("prove", player, task.conditions)
                         state.proved.add(key)
         except UnplayableError as error:
+            actor.installed = ()  # it may have let go of others to make room
             return error.reply
         result: tuple[Reply, list[PlayerKey], list[str]] = await actor.call("run", task, time_scale)
         reply, actor.installed, remarks = result

@@ -149,9 +149,8 @@ class Cluster:
 
     async def close(self) -> None:
         """Withdraw this run's claim, and wait until its engines have quit."""
-        if self._shares:
-            self._shares.trade.remote(self._run, (0, 0, 0))
-        await asyncio.gather(*self._endings, return_exceptions=True)
+        withdrawal = [self._shares.trade.remote(self._run, (0, 0, 0))] if self._shares else []
+        await asyncio.gather(*withdrawal, *self._endings, return_exceptions=True)
 
 
 async def _keep_alive(handle: ActorHandle, deadline: asyncio.Timeout) -> None:

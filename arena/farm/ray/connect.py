@@ -30,7 +30,8 @@ def ray_environment(address: str, folder: str) -> dict[str, str]:
         "OMP_NUM_THREADS": "1",
     }
     if address != LOCAL:
-        environment = _IMPATIENT | os.environ | common
+        # Before Ray 2.61, a driver sends no token unless it is told to.
+        environment = _IMPATIENT | {"RAY_AUTH_MODE": "token"} | os.environ | common
         if token_path := environment.get("RAY_AUTH_TOKEN_PATH"):
             environment["RAY_AUTH_TOKEN_PATH"] = os.path.abspath(token_path)
         return environment
@@ -84,7 +85,7 @@ def _explain(error: Exception, address: str) -> str:
     if "Authentication" in type(error).__name__ + said:
         return (
             "the cluster's token is missing or wrong. Copy the head's ~/.ray/auth_token to this machine, or set "
-            "RAY_AUTH_TOKEN. RAY_AUTH_MODE must be the same here as on the head."
+            "RAY_AUTH_TOKEN. If the head has RAY_AUTH_MODE=disabled, set that here too."
         )
     if "Failed to connect to GCS" in said:
         return f"what answers there is not a Ray head. {FIND_THE_HEAD}"

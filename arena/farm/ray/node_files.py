@@ -18,7 +18,7 @@ from arena.farm.messages import Unplayable, UnplayableError
 from arena.farm.ray.cache import Cache, View
 from arena.farm.ray.messages import ActorSetup, File, Manifest, Piece, PlayerKey, key_of
 
-OWN_ENGINES = "ARENA_ENGINES"
+_OWN_ENGINES = "ARENA_ENGINES"
 
 
 class _Installed(NamedTuple):
@@ -40,7 +40,7 @@ class NodeFiles:
         self._remark = remark
         self._unload = unload
         self._cache_folder = cache_folder()
-        self._own_engines = "" if setup.embedded else os.environ.get(OWN_ENGINES, "")
+        self._own_engines = os.environ.get(_OWN_ENGINES, "")
         self._installed: dict[PlayerKey, _Installed] = {}
 
     @cached_property
@@ -85,7 +85,9 @@ class NodeFiles:
 
     def relocated(self, player: Player) -> Player:
         """Return an installed player as it runs here."""
-        program, view, paths = self._installed.get(key_of(player)) or _Installed(player.command[0])
+        if self._setup.embedded:
+            return player
+        program, view, paths = self._installed[key_of(player)]
         if not (view and paths):
             return replace(player, command=(program, *player.command[1:]))
 
@@ -117,7 +119,7 @@ class NodeFiles:
         for entry in filter(str.strip, self._own_engines.split(",")):
             engine, _, path = map(str.strip, entry.partition("="))
             if not os.path.isabs(path := os.path.expanduser(path)):
-                cause = f"{OWN_ENGINES} holds {entry!r}. Write ENGINE=/absolute/path, with commas between engines."
+                cause = f"{_OWN_ENGINES} holds {entry!r}. Write ENGINE=/absolute/path, with commas between engines."
                 raise UnplayableError(Unplayable(player.name, "start", cause))
             if engine == player.engine:
                 self._remark(f"runs its own binary for {engine}: {path}")
