@@ -1,10 +1,17 @@
 import shutil
+from contextlib import closing
 
 import pytest
 import shogi
 
+from arena.config.time_control import parse_limit
+from arena.config.values import Conditions, Player, SlotSettings
+from arena.farm.engine_pool import EnginePool
+from arena.farm.trials import try_limits
 from arena.records import FAULTS
+from arena.usi.errors import SetupError
 from tests.support.project import mock
+from tests.support.slots import play, play_pairs
 
 
 def installed(name):
@@ -23,12 +30,12 @@ def assert_clean(games, count):
 
 
 @pytest.mark.parametrize("time", ["n2000.d1", "b20.b10", "t1500/i10.t200/i10"])
-def test_fairy_stockfish(project, time):
-    fairy = {"command": installed("fairy-stockfish")}
-    project.write({"a": fairy, "b": fairy}, time=time, games=2, max_plies=80)
-    project.play()
-    assert_clean(project.games(), 2)
-    assert all(game.efforts[0].nodes and next(game.searches()).depth for game in project.games())
+def test_fairy_stockfish(time):
+    command = (installed("fairy-stockfish"),)
+    limits = map(parse_limit, time.split("."))
+    games = play(*(Player(limit.token, command, limit, hash_mb=16) for limit in limits), max_plies=30)
+    assert_clean(games, 2)
+    assert all(game.efforts[0].nodes and next(game.searches()).depth for game in games)
 
 
 def test_gpsusi_plays_from_a_bare_sfen_without_a_move_number(project):
@@ -39,12 +46,16 @@ def test_gpsusi_plays_from_a_bare_sfen_without_a_move_number(project):
     assert [(game.reason, game.plies) for game in project.games()] == [("max-plies", 6)] * 2
 
 
-def test_a_limit_that_would_abort_gpsusi_is_refused(project):
-    project.write({"gps": {"command": installed("gpsusi")}, "other": mock()}, time=["b1000", "t1000/i100"])
-    assert "Give it byoyomi" in project.refusal()
+def test_a_limit_that_would_abort_gpsusi_is_refused():
+    (reply,) = play_pairs(Player("gps", (installed("gpsusi"),), parse_limit("t1000/i100"), hash_mb=16))
+    assert reply.stage == "options" and "Give it byoyomi" in reply.cause
 
 
 @pytest.mark.parametrize("name", ["fairy-stockfish", "arena-engine"])
-def test_rtime_is_refused_for_engines_that_ignore_it(project, name):
-    project.write({"a": mock(), "b": {"command": name if name == "arena-engine" else installed(name)}}, time="r100")
-    assert "does not keep the limit 'r100'" in project.refusal()
+def test_rtime_is_refused_for_engines_that_ignore_it(name):
+    engine = Player(name, (name if name == "arena-engine" else installed(name),), parse_limit("r100"), hash_mb=16)
+    with (
+        closing(EnginePool(SlotSettings(), 1000)) as pool,
+        pytest.raises(SetupError, match="not keep the limit 'r100'"),
+    ):
+        try_limits(pool, engine, [engine.limit], "startpos", Conditions(move_timeout_s=0.5))

@@ -49,6 +49,15 @@ def test_a_pair_in_which_one_engine_was_starved_is_void(spins):
     assert "cpu was starved" in reply.cause and reply.denied_share > 0.3
 
 
+def test_a_long_game_is_given_up_early(project, monkeypatch):
+    monkeypatch.setattr("arena.game.seat._READING_S", 0.1)
+    monkeypatch.setattr("arena.game.seat._HOPELESS_S", 0)
+    cpu = player("cpu", "b200", uses_all=True, spins=True, scripts=SHUFFLE)
+    with one_core_shared_with(1):
+        (reply,) = play_pairs(cpu, player("gpu", "b5000", scripts=SHUFFLE), margin_ms=5000)
+    assert isinstance(reply, Overloaded) and len(project.heard("go")) < 8
+
+
 def test_an_engine_that_is_late_for_want_of_a_core_does_not_lose_on_time(monkeypatch):
     monkeypatch.setenv(IGNORE_LOAD, "1")
     with closing(Slot(SlotSettings(), 1000)) as slot, one_core_shared_with(5):
