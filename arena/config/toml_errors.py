@@ -18,6 +18,7 @@ MAX_BYTES = 1 << 20
 _BACKSLASH_FIX = "In double quotes a backslash starts an escape. Put a Windows path in 'single quotes', or write /."
 _SYNTAX_FIXES = (
     (r'"[^"]*\\', _BACKSLASH_FIX),
+    ("^\\s*```", "Remove the lines of backticks, which belong to the page that this was copied from."),
     ("[“”‘’]", "It has curly quotes. Use plain \" or '."),
     ("[\u00a0\u3000\uff01-\uff5e]", "It has a full-width or non-breaking character. Type it again in plain ASCII."),
     (r"^\s*\[[^\"']*[^\x00-\x7f]", 'A name with letters beyond ASCII needs quotes, as in [engines."水匠"].'),

@@ -46,11 +46,12 @@ def safe_to_delete(players: Iterable[tuple[Sequence[Appearance], Sequence[Sequen
     without which its run could not go on, and a path that holds something else by now.
     """
     is_there = cache(_is_unchanged)
-    beaten: dict[str, str] = {}
-    needed: set[str] = set()
+    beaten: dict[str, set[Hashable]] = {}
+    needed: set[Hashable] = set()
     for appearances, winners in players:
         has_better = any(is_there(each) for winner in winners for each in winner)
         for each in appearances:
+            content = frozenset(_snapshot_files(each).values())  # by which a snapshot is known after a move
             if each.is_opponent or each.description.get("rating") is not None:
                 # Its evaluation may have been given as an option, and not as a snapshot.
                 files = [
@@ -59,11 +60,12 @@ def safe_to_delete(players: Iterable[tuple[Sequence[Appearance], Sequence[Sequen
                     for file in each.description.get(key) or ()
                 ]
                 needed.update(str(place) for file in files for place in (file, *file.parents))
+                needed.add(content)
             elif has_better and each.row["family"] and is_there(each):
-                beaten[snapshot_of(each)] = os.path.realpath(snapshot_of(each))
-            elif not has_better and is_there(each):
-                needed.add(os.path.realpath(snapshot_of(each)))
-    return [Path(path) for path in sorted(beaten, key=natural_key) if beaten[path] not in needed]
+                beaten[snapshot_of(each)] = {os.path.realpath(snapshot_of(each)), content}
+            elif not has_better:
+                needed.update([content, os.path.realpath(snapshot_of(each))] if is_there(each) else [content])
+    return [Path(path) for path in sorted(beaten, key=natural_key) if needed.isdisjoint(beaten[path])]
 
 
 def snapshot_of(appearance: Appearance) -> str:

@@ -44,12 +44,10 @@ def _outline(description: Mapping[str, Any]) -> Hashable:
             for name, value in options.items()
             if name.casefold() in _SENT_UNASKED | own or name in description["swept"] or value in files
         }
-    return (
-        tuple(files.get(part, part) for part in command),
-        frozenset((name, files.get(value, value)) for name, value in options.items()),
-        frozenset(files.values()),
-        *(description[key] for key in ("engine_id", "limit", "threads", "hash", "ponder")),
-    )
+    settings = tuple(description[key] for key in ("engine_id", "limit", "threads", "hash", "ponder"))
+    arguments = tuple(files.get(part, part) for part in command)
+    sent = frozenset((name, files.get(value, value)) for name, value in options.items())
+    return settings, arguments, sent, frozenset(files.values())
 
 
 def _by_folder(files: Mapping[str, str], program: str, named: Sequence[str]) -> dict[str, str]:

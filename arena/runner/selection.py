@@ -9,6 +9,7 @@ from arena.config.load import Config
 from arena.errors import InputError, suggest
 from arena.files import STORE_NAME
 from arena.modes import mode_named
+from arena.stats.ranking import rank_key
 
 
 def select(config: Config, folder: Path, *, top: int | None, players: Sequence[str] | None) -> Config:
@@ -51,10 +52,16 @@ def _best(folder: Path, top: int, field: list[str]) -> list[str]:
         raise no_games
     from arena.report.results import load
 
-    rated = load(folder).strengths
-    rated = rated[rated["player"].isin(field) & rated["elo"].notna()]
+    results = load(folder)
+    rated = results.strengths[results.strengths["player"].isin(field)]
     if rated.empty:
         raise no_games
     widest = rated.groupby("series")["games"].agg(["size", "sum"]).sort_values(["size", "sum"]).index[-1]
-    ranking = rated[rated["series"] == widest].sort_values(["elo", "elo_low"], ascending=False, kind="stable")
-    return ranking["player"].head(top).tolist()
+    rated = rated[rated["series"] == widest]
+    # Luck in a few games must not beat a player with many. A peak search's own estimates allow for that already.
+    enough = 0 if results.runs[0].standings[widest].estimates else rated["games"].max() / 4
+    merits = {
+        player: rank_key(elo if games >= enough else low, low, high)
+        for player, games, elo, low, high in rated[["player", "games", "elo", "elo_low", "elo_high"]].to_numpy()
+    }
+    return sorted(merits, key=merits.__getitem__, reverse=True)[:top]

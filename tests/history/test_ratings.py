@@ -130,15 +130,18 @@ def test_only_a_snapshot_that_nobody_needs_is_safe_to_delete():
     def deletable():
         return [path.name for path in arena.ratings().safe_to_delete]
 
-    weak = [(entry(f"new/{step}"), 20, 80) for step in range(1, 6)]
+    weak = [(entry(f"new/{step}"), 20, 80) for step in (1, 2, 3, 4, 5, 9)]
     other_program = (entry("old/9", program="older"), 20, 80)
     store("a", entry("new/0"), [*weak, (entry("new/6"), 76, 24), (entry("new/7"), 80, 20), other_program])
-    assert deletable() == ["1", "2", "3", "4", "5"]
+    assert deletable() == ["1", "2", "3", "4", "5", "9"]
     assert all(Path("nets/new", name).exists() for name in deletable())
 
     Path("nets/new/1").write_text("written again")
     Path("nets/new/2").unlink()
     store("long", entry("base"), [(entry("new/3"), 60, 40)], time="n9000")
+    Path("nets/moved").write_text("new/9")
+    store("longer", entry("base"), [(entry("copy/9", "moved"), 60, 40)], time="n9999")
+    Path("nets/moved").unlink()
     store("next", entry("champion", "new/4"), [(entry("other"), 10, 10)])
     assert deletable() == ["5"]
     for winner in ("0", "6", "7"):

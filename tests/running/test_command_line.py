@@ -19,6 +19,7 @@ from arena.errors import ArenaError, InputError
 from arena.runner.notices import Notices
 from arena.runner.progress import Progress, live_display
 from arena.runner.status import Rank
+from tests.support.farm import SimulatedFarm
 from tests.support.project import mock
 
 # It pushes a pawn for each point of skill and then resigns, so the higher skill wins every game.
@@ -251,3 +252,14 @@ def test_no_package_hides_a_function():
 def test_a_shell_is_offered_completions(project):
     project.env |= {"_ARENA_COMPLETE": "complete_bash", "COMP_WORDS": "arena run --w", "COMP_CWORD": "2"}
     assert project.arena().stdout.split() == ["--watch"]
+
+
+@pytest.mark.parametrize("time", ["n10000", "n40000"])
+def test_the_best_of_a_peak_search_are_its_own_estimates_and_stay_chosen_on_resuming(project, time):
+    snapshots = project.snapshots({str(step): 100 - 3 * (step - 7) ** 2 for step in range(4, 10)})
+    project.write({"base": mock(), "new": mock() | {"snapshots": snapshots}}, mode="peak", time="n10000", games=20)
+    estimates = project.play(farm=SimulatedFarm()).estimates
+    best = set(estimates[estimates["player"] != "base"].nlargest(3, "elo")["player"])
+    for games in (22, 24):
+        pairings = project.play(farm=SimulatedFarm(), top=3, time=time, games=games).pairings
+        assert set(pairings.query("games == @games and not confirmation")["player"]) == best
