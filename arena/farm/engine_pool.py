@@ -18,6 +18,7 @@ _MOST_ENGINES = 128
 _MOST_TWINS = 8
 _SLOW_RESET_S = 0.05
 _TWIN_HURDLE_S = 0.1
+_FORGOTTEN_LOADS = 50
 _BEARABLE_WAITING = 0.01
 _WEIGHING_SHARE = 0.005
 _LEAKY_GROWTH, _LEAKY_MB = 1.5, 50
@@ -35,6 +36,7 @@ class _Kept:
     """What one needed when it had just loaded."""
     load_s: float = 0
     uses_gpu: bool = False
+    used_at: float = 0
     waited_s: float = 0
     """The time lost to their resets since the last one started, beyond what is bearable."""
 
@@ -96,6 +98,7 @@ class EnginePool:
             self._keep_budget(groups)
         timed = any(player.limit.timed for player, _ in sides)
         for (player, wanted), kept in zip(sides, groups, strict=True):
+            kept.used_at = now
             kept.waited_s = 0 if timed else max(0, kept.waited_s - bearable_s)
             if self._needs_twin(kept):
                 kept.waited_s = 0
@@ -201,12 +204,12 @@ class EnginePool:
         return max(self.settings.handshake_timeout_s, 4 * kept.load_s)
 
     def _prepare_twins(self, sides: list[tuple[Player, Wanted]], groups: list[_Kept], playing: list[Engine]) -> None:
-        """Give the next game's options to twins, where they are at rest and have others."""
+        """Have a twin of each side take the varied options of the next game, while this one is played."""
         taken: list[object] = [*playing]
         for (player, wanted), kept in zip(sides, groups, strict=True):
-            if len(kept.engines) > 1:
+            if player.varied:
                 unwilling = [each for each in kept.engines if each.resetting and each.player.varied != player.varied]
-                taken.append(self._begin_reset(player, wanted, kept, taken + unwilling) if player.varied else None)
+                taken.append(self._begin_reset(player, wanted, kept, taken + unwilling))
 
     def _needs_twin(self, kept: _Kept) -> bool:
         return (
@@ -214,7 +217,15 @@ class EnginePool:
             and 0 < len(kept.engines) < _MOST_TWINS
             and not kept.uses_gpu
             and min(engine.quickest_reset_s for engine in kept.engines) > _SLOW_RESET_S
-            and self._fits(kept.memory_mb)
+            and (self._fits(kept.memory_mb) or self._has_forgotten_twin(kept))
+        )
+
+    def _has_forgotten_twin(self, needy: _Kept) -> bool:
+        """Whether a twin that could make room has been idle for so long that the swap will not soon be undone."""
+        before = needy.used_at - _FORGOTTEN_LOADS * needy.load_s
+        return any(
+            len(kept.engines) > 1 and kept.used_at < before and kept.memory_mb > needy.memory_mb / 2
+            for kept in self._kept.values()
         )
 
     def _start(self, player: Player, wanted: Wanted, kept: _Kept, playing: list[_Kept]) -> Engine:
