@@ -32,7 +32,8 @@ class Conclusion:
         standings = self.standings
         if standings.verdict:
             return standings.mode.pick(standings.verdict)
-        return None if standings.mode.has_verdict else next(iter(standings.contenders["player"]), None)
+        unranked = standings.mode.has_verdict or standings.unplayable
+        return None if unranked else next(iter(standings.contenders["player"]), None)
 
     @cached_property
     def best(self) -> str | None:
@@ -66,8 +67,11 @@ class Conclusion:
         standings, pairings = self.standings, self.run.pairings
         own = pairings["games"][(pairings["series"] == self.series) & pairings["current"]]
         steered = self.run.steering["black"].isin(standings.roster.index[standings.roster["current"]]).any()
+        if standings.unplayable and not standings.verdict:
+            text = _("At {time}, there is no result, since {players} could not play.")
+            return [text.format(time=standings.time, players=names(standings.unplayable))]
         if not (own.any() or steered):
-            return [self._why_no_games()]
+            return [_("No games have been played at {time} yet.").format(time=standings.time)]
         if standings.verdict:
             first, *rest = self.of_the_mode
         elif standings.mode.has_verdict:
@@ -118,14 +122,6 @@ class Conclusion:
                 opponent=self.run.sides(number)[1], margin=margin(self.run.tallies[number])
             )
 
-    def _why_no_games(self) -> str:
-        roster, time = self.standings.roster, self.standings.time
-        disabled = roster["player"][roster["current"] & (roster["state"] == PlayerState.DISABLED)].tolist()
-        if disabled and self.run.state != "running":
-            text = _("At {time}, there is no result, since {players} could not play.")
-            return text.format(time=time, players=names(disabled))
-        return _("No games have been played at {time} yet.").format(time=time)
-
     def _ranking(self) -> Iterator[str]:
         standings = self.standings
         ranked = records(standings.contenders)
@@ -160,8 +156,10 @@ class Conclusion:
                 yield _("That rests on the games against {opponent} alone.").format(**fields)
             yield _("The best of many has usually been a little lucky, so its true figure is likely to be lower.")
         above = standings.strengths[standings.strengths["current"] & (standings.strengths["elo"] > max(best["elo"], 0))]
-        if absent := above["player"][above["state"] == PlayerState.ABSENT].tolist():
-            yield _("Not entered this time, but with a higher figure: {players}.").format(players=names(absent))
+        if others := above["player"][above["state"].isin([PlayerState.ABSENT, PlayerState.DISABLED])].tolist():
+            yield _("Disabled or not entered this time, but with a higher figure: {players}.").format(
+                players=names(others)
+            )
 
     def margin(self, row: Mapping[Any, Any]) -> str:
         """Return the figure of a row of the standings in words."""
@@ -186,7 +184,7 @@ class Conclusion:
     def doubts(self) -> Iterator[str]:
         """Say whether the games set the first of a ranking apart from the opponents and from each rival."""
         ranked = records(self.standings.contenders)
-        if self.standings.mode.has_verdict or len(ranked) < 2:
+        if self.standings.mode.has_verdict or self.standings.unplayable or len(ranked) < 2:
             return
         best, *rivals = (row["player"] for row in ranked)
         if ranked[0]["elo_low"] <= 0 <= ranked[0]["elo_high"] and not any(row["anchor"] for row in ranked):

@@ -113,9 +113,20 @@ class Standings:
     @cached_property
     def contenders(self) -> pd.DataFrame:
         """Those that an answer may name as the best, the strongest first. Only a round robin's baseline is one."""
-        rows = self.strengths[self.strengths["current"] & (self.strengths["state"] != PlayerState.ABSENT)]
+        rows = self.strengths[self.strengths["current"]]
         competes = self.mode.each_against_each and len(rows) > 2
+        rows = rows[rows["state"].isin([PlayerState.PLAYING, PlayerState.DELETED])]
         return rows if competes else rows[~rows["player"].isin([*self.pool, *([self.baseline] * (not self.pool))])]
+
+    @cached_property
+    def unplayable(self) -> list[str]:
+        """The disabled players, if they leave no match to speak of. Their files may no longer be those that played."""
+        rows = self.roster[self.roster["current"] & (self.roster["state"] != PlayerState.ABSENT)]
+        disabled = rows["player"][rows["state"] == PlayerState.DISABLED].tolist()
+        left = set(rows["player"]) - set(disabled)
+        if self.mode.each_against_each:
+            return disabled if len(left) < 2 else []
+        return [] if left & set(self.opponents) and left - set(self.opponents) else disabled
 
     def gap(self, first: str, second: str) -> Comparison:
         """Return the difference of two players' figures, with the ranking fit's p-value."""

@@ -249,6 +249,18 @@ def test_a_disabled_player_leaves_a_finished_run_finished_and_its_cause_is_given
         assert ("so far" in text) == (state == "failed")
 
 
+@pytest.mark.parametrize(("mode", "broken"), [("gauntlet", "new"), ("gauntlet", "base"), ("sprt", "new")])
+def test_the_earlier_games_of_a_player_that_no_longer_loads_give_no_answer(match, folder, mode, broken):
+    with match("base", "new", mode=mode, state="failed") as m:
+        m.play("new", "WW " * 10)
+        m.disable(broken, "its net did not load")
+
+    results = load(folder)
+
+    assert results.answer == f"At b100, there is no result, since {broken} could not play."
+    assert results.best is None and "T1," not in results.summary
+
+
 def test_a_peak_search_leads_with_its_confirmation_and_explains_its_estimates(match, folder):
     search(match, {"base": 0, "net/0": -200, "net/1": 0, "net/2": 300, "net/3": -100})
 

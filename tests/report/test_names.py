@@ -38,7 +38,7 @@ def test_names_stay_text_in_markdown(results):
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "strong_open", "strong_close"}
     assert {child.content for child in inline} >= {"Results, against -base", *NAMES}
-    assert [token.content.count(" vs ") for token in tokens if token.type == "fence"] == [1, len(NAMES)]
+    assert [token.content.count(" vs ") for token in tokens if token.type == "fence"] == [len(NAMES)]
     assert "ordered_list_open" not in {token.type for token in tokens}
 
 
