@@ -234,6 +234,7 @@ class EnginePool:
         self.discard([engine for each in self._idle(playing) if each.uses_gpu for engine in each.engines])
         self._weigh()
         self._make_room(max(each.memory_mb for each in self._kept.values()), playing)
+        self._kept = {key: each for key, each in self._kept.items() if each.engines or each in playing}
         try:
             try:
                 return self._load(player, wanted, kept, playing)
