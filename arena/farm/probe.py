@@ -15,7 +15,6 @@ from arena.farm.sample_searches import (
     check_first_search,
     sample_options,
     search,
-    shortened,
 )
 from arena.farm.trials import try_limits, try_switches
 from arena.game.pair import options_for
@@ -122,18 +121,23 @@ class _Prober:
         It must answer once. One that then dies or hangs is let in, so that its games show what it does.
         """
         for hopeful in (True, False):
+            failure = None
             with self._observed() as (engine, observer):
                 takes_nodes = hopeful and "nodes" not in engine.known.lacks
                 sampler = Sampler(engine, self._load_timeout_s)
-                if not takes_nodes:
-                    self._search_the_opening(engine, sampler)
-                with suppress(SetupError):
+                try:
+                    if not takes_nodes:
+                        sampler.in_opening(self._task.position, _SHORT_MS, self._move_timeout_s)
                     self._sample(sampler, takes_nodes=takes_nodes, long=self._task.thorough or None)
-                if sampler.answers:
+                except SetupError as error:
+                    failure = error
+                if sampler.first_output:
                     check_first_search(engine, sampler.first_output)
-            if sampler.answers:
-                break
-        return sampler, observer.observation if self._task.observes else Observation(), takes_nodes
+            if sampler.first_output:
+                return sampler, observer.observation if self._task.observes else Observation(), takes_nodes
+        self._try_limits()  # one of which may be to blame
+        assert failure
+        raise failure
 
     @contextmanager
     def _observed(self) -> Iterator[tuple[Engine, Observer]]:
@@ -158,17 +162,6 @@ class _Prober:
                     return
                 finally:
                     self._pool.discard([engine] if engine else [])
-
-    def _search_the_opening(self, engine: Engine, sampler: Sampler) -> None:
-        task = self._task
-        begin_game(engine, self._load_timeout_s)
-        try:
-            search(engine, task.position, shortened(self._player.limit, _SHORT_MS), self._move_timeout_s)
-        except SetupError:
-            self._pool.discard([engine])
-            self._try_limits()  # which may be to blame
-            raise
-        sampler.answers, sampler.first_output = 1, engine.output
 
     def _try_limits(self) -> None:
         try_limits(self._pool, self._player, self._task.limits, f"sfen {POSITIONS[0]}", self._task.conditions)

@@ -52,8 +52,8 @@ class Sampler:
         self._engine, self._load_timeout_s = engine, load_timeout_s
         self.aspects: dict[str, str] = {}
         self.nps = 0.0
-        self.answers = 0
         self.first_output = b""
+        """What it printed in its first search. Empty until it has answered one."""
 
     def by_nodes(self, timeout_s: float, *, long: bool | None) -> None:
         """Search under node limits. `long=None` adds the long searches if the engine is quick. Raises SetupError."""
@@ -74,14 +74,18 @@ class Sampler:
         begin_game(self._engine, self._load_timeout_s)
         self._note(self._all(shortened(self._engine.player.limit, ms), timeout_s), TIMED)
 
+    def in_opening(self, position: str, ms: int, timeout_s: float) -> None:
+        """Make one short search such as a game begins with. Raises SetupError."""
+        begin_game(self._engine, self._load_timeout_s)
+        self._search(position, shortened(self._engine.player.limit, ms), timeout_s)
+
     def _all(self, limit: Limit, timeout_s: float) -> list[Search]:
-        searches = []
-        for sfen in POSITIONS:
-            searches.append(search(self._engine, f"sfen {sfen}", limit, timeout_s))
-            if not self.answers:
-                self.first_output = self._engine.output
-            self.answers += 1
-        return searches
+        return [self._search(f"sfen {sfen}", limit, timeout_s) for sfen in POSITIONS]
+
+    def _search(self, position: str, limit: Limit, timeout_s: float) -> Search:
+        found = search(self._engine, position, limit, timeout_s)
+        self.first_output = self.first_output or self._engine.output
+        return found
 
     def _note(self, searches: list[Search], prefix: str) -> None:
         self.aspects[prefix + SEARCHES] = digest_of([search[:5] for search in searches])[:16]
