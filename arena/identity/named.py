@@ -71,8 +71,8 @@ def tidy(path: Path) -> Path:
 def is_shared(path: Path, player: Player) -> bool:
     """Whether a path is a folder that holds much else than one player, such as the results, and is not read whole."""
     installed = [home for home in homes(player) if is_system(home / "program", player.folder)]
-    folders = (player.folder, tempfile.gettempdir(), os.path.expanduser("~"), *installed)
-    return any(Path(folder).is_relative_to(path) for folder in folders)
+    folders = [*map(Path, (player.folder, tempfile.gettempdir(), os.path.expanduser("~"))), *installed]
+    return any(folder.is_relative_to(path) for folder in folders)
 
 
 def stamps(player: Player) -> dict[str, str]:

@@ -64,5 +64,7 @@ def _convert(player: Player, out: Path, timeout_s: float) -> None:
             failure = f"did not end within the load_timeout of {timeout_s:g} s"
         if failure:
             output.seek(max(0, output.seek(0, os.SEEK_END) - 4096))
-            said = " | ".join(readable(line) for line in output.read().splitlines()[-_LINES_SHOWN:] if line.strip())
-            raise SetupError("load", f"`prepare` {failure}." + f" It last said: {said}" * bool(said))
+            lines = [readable(line) for line in output.read().splitlines()[-_LINES_SHOWN:] if line.strip()]
+            # A summary shows only the first line of a cause, and a program's last words usually tell most.
+            first = f"`prepare` {failure}: {lines[-1]}" if lines else f"`prepare` {failure}."
+            raise SetupError("load", "\n    ".join([first, *(lines if len(lines) > 1 else ())]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from threading import Lock
 from time import monotonic
 from typing import NamedTuple
@@ -10,48 +10,31 @@ from typing import NamedTuple
 from arena.config.content import DigestCache
 from arena.config.load import Config
 from arena.config.time_control import Limit
-from arena.config.values import SNAPSHOT_OPTIONS, Player
-from arena.errors import InputError, listed
+from arena.config.values import Player
+from arena.errors import InputError
 from arena.farm.dispatch import Dispatcher, Job
 from arena.farm.messages import Reply, Unplayable
 from arena.farm.probe_messages import Probed
-from arena.identity import named, signature
+from arena.identity import named
 from arena.identity.evidence import Evidence
-from arena.identity.lookalikes import Witness, Witnesses, is_to_blame
+from arena.identity.lookalikes import Witness, Witnesses
 from arena.identity.observe import Observation
 from arena.identity.player_files import PlayerFiles, Trial
 from arena.identity.prepare import prepared
 from arena.language import Message
+from arena.runner.load_proof import LoadProof
 from arena.runner.notices import Notices
-from arena.runner.probing import Probing, Steps
+from arena.runner.probing import Case, Probing, Steps
 from arena.runner.remarks import remarks
 from arena.usi.errors import SetupError
-from arena.usi.known_engines import UNKNOWN, KnownEngine, known_engine
+from arena.usi.known_engines import known_engine
 
 _FIRST_PROGRESS_S, _RAREST_PROGRESS_S = 2.0, 30.0
-_NOWHERE = ".absent"
-"""Added to the path of an evaluation, to see whether the engine minds."""
 
 
 class Checked(NamedTuple):
     player: Player
     outcome: Probed | Unplayable
-
-
-@dataclass(eq=False)
-class _Case:
-    """One player's check. A `failure` ends it."""
-
-    player: Player
-    failure: Unplayable | None = None
-    probed: Probed = field(default_factory=lambda: Probed("", {}))
-    known: KnownEngine = UNKNOWN
-    witness: Witness = field(default_factory=lambda: Witness("", Evidence()))
-    is_stored: bool = False
-
-    @property
-    def evidence(self) -> Evidence:
-        return self.witness.evidence
 
 
 class Preflight:
@@ -73,13 +56,12 @@ class Preflight:
         self._config, self._digests, self._notices = config, digests, notices
         self._opponents, self._earlier, self._times_search = opponents, Witnesses(stored), times_search
         self._probing = Probing(config, dispatcher, opponents, position)
+        self._load_proof = LoadProof(config, self._probing, notices, self._earlier)
         self._converting = Lock()
         self._batch: Steps[list[Checked]] | None = None
         self._stamps: dict[str, dict[str, str]] = {}
-        self._passed: dict[str, _Case] = {}
+        self._passed: dict[str, Case] = {}
         self._greeted: set[str] = set()
-        self._heeding: set[str] = set()
-        """The engines that are known to heed the evaluation that they are given."""
         self._switchable: dict[str, tuple[str, ...]] = {}
 
     @property
@@ -97,7 +79,7 @@ class Preflight:
 
         def show_progress() -> None:
             nonlocal due, interval
-            if monotonic() > due:
+            if monotonic() > due and self._probing.checked:
                 interval = min(1.5 * interval, _RAREST_PROGRESS_S)
                 due, done = monotonic() + interval, len(self._probing.checked)
                 self._notices.say(Message("Checked {done} of {count} players.", done=done, count=len(players)))
@@ -169,13 +151,14 @@ class Preflight:
         self._probing.close()
 
     def _check(self, players: Iterable[Player | Checked]) -> Steps[list[Checked]]:
-        cases = [_Case(each if isinstance(each, Player) else each.player, _failure_in(each)) for each in players]
+        cases = [Case(each if isinstance(each, Player) else each.player, _failure_in(each)) for each in players]
         for case in cases:
             self.forget(case.player.name)
         yield from self._greet(_going(cases))
         yield from self._probe(_going(cases))
-        yield from self._compare(cases)
-        yield from self._prove_lone_evaluations(_going(cases))
+        passed = list(self._passed.values())
+        yield from self._probe(self._load_proof.too_brief(_going(cases), passed), thorough=True)
+        yield from self._load_proof.judge(_going(cases), passed)
         yield from self._try_sweeps(_going(cases))
         self._pass(_going(cases))
         failed = [case for case in cases if case.failure]
@@ -184,7 +167,7 @@ class Preflight:
             case.player = player
         return [Checked(case.player, case.failure or replace(case.probed, observation=Observation())) for case in cases]
 
-    def _greet(self, cases: list[_Case]) -> Steps[None]:
+    def _greet(self, cases: list[Case]) -> Steps[None]:
         """Shake hands with each engine first, so that a misspelled option is not kept waiting by another's load."""
         firsts = []
         for case in cases:
@@ -195,7 +178,7 @@ class Preflight:
         for case, reply in zip(firsts, replies, strict=True):
             case.failure = reply if isinstance(reply, Unplayable) else None
 
-    def _probe(self, cases: list[_Case], *, thorough: bool = False) -> Steps[None]:
+    def _probe(self, cases: list[Case], *, thorough: bool = False) -> Steps[None]:
         tasks = [self._probing.task(case.player, "full") for case in cases]
         tasks = [task._replace(thorough=thorough, times_search=self._times_search) for task in tasks]
         for case, reply in zip(cases, (yield from self._probing.ask(tasks)), strict=True):
@@ -205,7 +188,7 @@ class Preflight:
                 case.probed, case.known = reply, known_engine(reply.engine_id, reply.offered)
         yield from self._probing.in_threads(self._read_files, _going(cases))
 
-    def _read_files(self, case: _Case) -> None:
+    def _read_files(self, case: Case) -> None:
         name, probed = case.player.name, case.probed
         trial = Trial(
             case.known, probed.offered, probed.pinned, probed.observation, probed.signature, self._stamps[name]
@@ -227,83 +210,7 @@ class Preflight:
             return PlayerFiles(player, Trial()).identified(self._digests)[0]
         return player
 
-    def _compare(self, cases: list[_Case]) -> Steps[None]:
-        """Refuse each evaluation that searches exactly like another. Slow engines first search for longer."""
-        doubted = self._lookalikes(_going(cases))
-        involved = {witness for case, others in doubted.items() for witness in (case.witness, *others)}
-        brief = [
-            case
-            for case in (*self._passed.values(), *_going(cases))
-            if case.witness in involved and signature.LONG_SEARCHES not in case.evidence.signature
-        ]
-        if brief:
-            yield from self._probe(brief, thorough=True)
-            doubted = self._lookalikes(_going(cases))
-        for case, others in doubted.items():
-            name = case.player.name
-            names = listed([*dict.fromkeys("its earlier version" if w.name == name else w.name for w in others)])
-            # An engine of the table fails aloud, and a few first scores may well agree between neighbouring nets.
-            if case.witness.opened and (
-                case.known.evaluation_files or signature.SEARCHES not in case.evidence.signature
-            ):
-                text = "{player} differs from {others} in content, but searched the sample positions alike."
-                self._notices.warn(Message(text, player=name, others=names))
-            elif is_to_blame(case.witness, others):
-                self._refuse_if_all_alike(case, others, cases)
-                cause = (
-                    f"it searches exactly like {names}, although the evaluation files differ, so its own may not have "
-                    "loaded. Check the file, and delete any cache that the engine keeps of another."
-                )
-                case.failure = Unplayable(name, "load", cause)
-
-    def _lookalikes(self, cases: list[_Case]) -> dict[_Case, list[Witness]]:
-        present = Witnesses(case.witness for case in (*self._passed.values(), *cases))
-        found = {
-            # A player that has passed before is not doubted on account of one that is gone.
-            case: present.lookalikes(case.evidence)
-            + ([] if case.is_stored else self._earlier.lookalikes(case.evidence))
-            for case in cases
-        }
-        return {case: others for case, others in found.items() if others}
-
-    def _refuse_if_all_alike(self, case: _Case, others: list[Witness], cases: list[_Case]) -> None:
-        """Raise InputError when the fault is the config's, and not that of one snapshot."""
-        family = [
-            each.witness
-            for each in (*self._passed.values(), *cases)
-            if (each.player.engine, each.player.swept) == (case.player.engine, case.player.swept)
-        ]
-        rest = {witness for witness in family if witness.evidence.evaluation not in ("", case.evidence.evaluation)}
-        if rest and rest <= set(others):
-            names = listed([witness.name for witness in family if witness.name])
-            raise self._ignoring(case, f"{names} differ in content but all search alike")
-
-    def _prove_lone_evaluations(self, cases: list[_Case]) -> Steps[None]:
-        """Start an engine with a path that leads nowhere, if nothing else shows that it heeds its evaluation."""
-        firsts: dict[str, _Case] = {}
-        for case in cases:
-            if case.evidence.evaluation and case.player.engine not in self._heeding:
-                first = firsts.setdefault(case.player.engine, case)
-                differs = signature.difference(first.evidence.signature, case.evidence.signature)
-                if case.witness.opened or case.known is not UNKNOWN or (differs and not case.player.swept):
-                    self._heeding.add(case.player.engine)
-        unproved = [case for engine, case in firsts.items() if engine not in self._heeding]
-        controls = {case: player for case in unproved if (player := _without_evaluation(case))}
-        self._heeding |= firsts.keys()
-        tasks = [self._probing.task(player, "signature") for player in controls.values()]
-        for case, reply in zip(controls, (yield from self._probing.ask(tasks)), strict=True):
-            if isinstance(reply, Probed) and signature.alike(case.evidence.signature, reply.signature):
-                raise self._ignoring(case, f"{case.player.name} searches the same when its evaluation is missing")
-
-    def _ignoring(self, case: _Case, finding: str) -> InputError:
-        player = case.player
-        option = case.probed.snapshot_option or (not player.snapshot and ", ".join(_evaluation_options(player)))
-        way = f"option {option}" if option else "{snapshot} in its command"
-        fix = "Name the option that loads it (for snapshots, in snapshot_option), and check the names of its files."
-        cause = f"{finding}, so the engine is ignoring {way}. {fix}"
-        return self._config.document.error(("engines", player.engine), cause)
-
-    def _try_sweeps(self, cases: list[_Case]) -> Steps[None]:
+    def _try_sweeps(self, cases: list[Case]) -> Steps[None]:
         """Let the players of a sweep share processes, where a running engine is seen to take up the values."""
         for case in cases:
             player = case.player
@@ -322,7 +229,7 @@ class Preflight:
         (reply,) = yield from self._probing.ask([self._probing.task(player, "switches")._replace(switches=values)])
         return reply.switches if isinstance(reply, Probed) else {}
 
-    def _pass(self, cases: list[_Case]) -> None:
+    def _pass(self, cases: list[Case]) -> None:
         self._passed |= {case.player.name: case for case in cases}
         for case in cases:
             if not case.is_stored and (namesakes := self._earlier.named(case.player.name)):
@@ -335,7 +242,7 @@ class Preflight:
             self._notices.warn(remark)
 
 
-def _going(cases: Iterable[_Case]) -> list[_Case]:
+def _going(cases: Iterable[Case]) -> list[Case]:
     return [case for case in cases if not case.failure]
 
 
@@ -349,19 +256,3 @@ def _failure(player: Player, error: OSError | SetupError) -> Unplayable:
     if isinstance(error, SetupError):
         return Unplayable(player.name, error.stage, str(error))
     return Unplayable(player.name, "load", f"{error.filename}: {error.strerror}")
-
-
-def _evaluation_options(player: Player) -> list[str]:
-    known = {name.casefold() for name in SNAPSHOT_OPTIONS}
-    return [name for name, value in player.options.items() if name.casefold() in known and value[:1] not in "<"]
-
-
-def _without_evaluation(case: _Case) -> Player | None:
-    """Return the player with paths that lead nowhere, or None when it has its engine's default evaluation."""
-    player = case.player
-    if snapshot := player.snapshot:
-        command = tuple(word.replace(snapshot, snapshot + _NOWHERE) for word in player.command)
-        option = case.probed.snapshot_option
-        return replace(player, command=command, snapshot=snapshot + _NOWHERE, snapshot_option=option, checkpoint=None)
-    options = {name: player.options[name] + _NOWHERE for name in _evaluation_options(player)}
-    return replace(player, options=player.options | options) if options else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from arena.config.load import Config
@@ -9,12 +10,32 @@ from arena.config.values import Player
 from arena.farm.dispatch import Dispatcher, Job
 from arena.farm.messages import Reply, Unplayable
 from arena.farm.probe_messages import Kind, Probe, Probed
+from arena.identity.evidence import Evidence
+from arena.identity.lookalikes import Witness
+from arena.usi.known_engines import UNKNOWN, KnownEngine
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 Steps = Generator[None, None, _Result]
 """Work that yields whenever it waits for a slot or a thread."""
 _POLL_S = 0.01
+
+
+@dataclass(eq=False)
+class Case:
+    """One player's check. A `failure` ends it."""
+
+    player: Player
+    failure: Unplayable | None = None
+    probed: Probed = field(default_factory=lambda: Probed("", {}))
+    known: KnownEngine = UNKNOWN
+    witness: Witness = field(default_factory=lambda: Witness("", Evidence()))
+    is_stored: bool = False
+    """It has passed before, in this command or an earlier one."""
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.witness.evidence
 
 
 class Probing:

@@ -93,7 +93,7 @@ def load():
 
 def load_plain(folder):
     net = b"" if folder == "<internal>" or "ignores" in HABITS else read(folder, "nn.bin")
-    if net in (None, b"short"):
+    if net is None or net.startswith(b"sh") or (net.count(b"#") == 1 and net.startswith(b"#")):  # cut short
         net = b""
         if "complains" in HABITS:
             print("Error! : failed to read nn.bin", file=sys.stderr, flush=True)

@@ -112,13 +112,19 @@ def test_an_engine_that_ignores_its_snapshots_is_refused(bench, habits):
 def test_a_lone_evaluation_is_proved_too(bench, either_way, keys):
     bench.put({"net/nn.bin": "1", "home/eval/nn.bin": "2"})
     bench.write(engines={"base": engine("yaneuraou"), "new": engine("plain", "ignores", **keys)})
-    with pytest.raises(arena.InputError, match=r"the same when its evaluation is missing.* option EvalDir"):
+    with pytest.raises(arena.InputError, match=r"the same when its evaluation is cut short.* option EvalDir"):
         bench.check()
 
 
 def test_a_silent_fallback_disables_only_the_snapshots_that_fell_back(bench, either_way):
     bench.write(engines={"base": engine(), "new": engine(snapshots=snapshots(bench, "1", "short"))})
     assert list(bench.check().disabled) == ["new/1"]
+
+
+def test_a_copy_of_the_evaluation_that_is_compiled_in_is_not_taken_for_a_fallback(bench, either_way):
+    new = engine("plain", "complains", snapshots=snapshots(bench, "1", "# what is compiled in #"))
+    bench.write(engines={"base": engine("plain", "complains"), "new": new})
+    assert not bench.check().disabled
 
 
 def test_two_builds_with_one_evaluation_may_search_alike(bench):

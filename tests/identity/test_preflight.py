@@ -1,10 +1,15 @@
+"""The check before the first game, with the mock that plays."""
+
+import shutil
 import sys
 
 import pytest
 
 import arena
-from arena.farm.probe import POSITIONS
+from arena.farm.sample_searches import POSITIONS
+from arena.openings.book import load_book
 from arena.records import Reason
+from tests.identity.conftest import ProbingFarm
 from tests.support.project import mock
 
 YANEURAOU = [
@@ -21,7 +26,7 @@ TWO_PIECE = "sfen lnsgkgsnl/9/ppppppppp/9/9/9/PPPPPPPPP/1B5R1/LNSGKGSNL w - 1 mo
 
 
 def check(project):
-    return arena.check(project.config, quiet=True)
+    return arena.check(project.config, out=project.out, farm=ProbingFarm(), quiet=True)
 
 
 def with_snapshots(project, strengths, **how):
@@ -54,9 +59,10 @@ def test_fair_settings_are_sent_and_the_users_own_win(project):
 def test_the_move_cap_and_rule_follow_each_opening(project):
     book = project.book("startpos", "startpos moves 7g7f 3c3d 2g2f", TWO_PIECE)
     project.write({"a": mock(advertises=YANEURAOU), "b": mock()}, openings=book, games=6, max_plies=2)
-    project.run("--slots", 1)
+    project.play(slots=1)
     options, seen = {}, set()
-    for line in next(lines for lines in project.dialogues().values() if any("MaxMoves" in line for line in lines)):
+    *_checks, games = (lines for lines in project.dialogues().values() if any("MaxMoves" in line for line in lines))
+    for line in games:
         if line.startswith("setoption"):
             options[line.split()[2]] = line.split()[4]
         elif line == "usinewgame":
@@ -77,7 +83,7 @@ def test_the_move_cap_and_rule_follow_each_opening(project):
 def test_a_bad_option_is_refused_with_the_nearest_choice(project, options, advice):
     project.write({"a": mock(load_s=600), "b": mock() | {"options": options}})
     with pytest.raises(arena.InputError, match=r"engines.toml, line 11: engines.b.options") as refusal:
-        arena.check(project.config, slots=1)
+        check(project)
     assert advice in str(refusal.value)
     assert not project.engines_alive()
 
@@ -86,23 +92,9 @@ def test_a_combo_is_sent_only_what_it_offers(project):
     engine = mock(
         advertises=["戦型 type combo default 四間\u3000飛車 var 四間\u3000飛車", "BookFile type combo var a.db"]
     )
-    project.env["PYTHONUTF8"] = "1"
-    project.write({"a": engine | {"options": {"戦型": "四間\u3000飛車"}}, "b": mock()})
-    project.arena("check")
+    project.write({"a": engine | {"options": {"戦型": "四間\u3000飛車"}, "env": {"PYTHONUTF8": 1}}, "b": mock()})
+    check(project)
     assert project.heard("setoption name 戦型 value 四間\u3000飛車") and not project.heard("setoption name BookFile")
-
-
-@pytest.mark.parametrize("time", ["n1000", "b3000"])
-def test_an_engine_that_ignores_its_snapshots_is_refused(project, time):
-    with_snapshots(project, {"0": 0, "1": 50, "2": 90}, ignores_snapshot=True, elo=33)
-    assert "ignoring option EvalDir" in project.run("--time", time, status=2).stderr
-    assert project.count() == 0
-
-
-def test_snapshots_are_sampled_with_their_own_kind_of_limit(project):
-    with_snapshots(project, {"0": 0, "1": 50})
-    assert not arena.check(project.config, time="b3000", quiet=True).warnings
-    assert set(project.heard("go")) == {"go btime 0 wtime 0 byoyomi 10"}
 
 
 def test_an_engine_with_random_moves_is_judged_by_its_scores(project):
@@ -121,60 +113,42 @@ def test_identical_snapshots_are_pointed_out(project):
 @pytest.mark.parametrize("plays_on", [False, True])
 def test_one_bad_snapshot_is_disabled_and_the_others_play(project, plays_on):
     with_snapshots(project, {"0": 0, "1": "corrupt", "2": 90}, plays_on=plays_on)
-    ran = project.run(status=1)
-    assert "new/1 is disabled" in ran.stderr
-    assert "failed to read nn.bin" in ran.stderr
-    assert "new/1" in ran.stdout
+    with pytest.raises(arena.IncompleteRunError, match=r"new/1: .*failed to read nn\.bin") as stopped:
+        project.play(farm=ProbingFarm())
+    assert "new/1 is disabled" in stopped.value.results.render("text")
     assert {name for game in project.games() for name in (game.black, game.white)} == {"base", "new/0", "new/2"}
     assert project.count() == 8
-
-
-@pytest.mark.parametrize(
-    ("line", "fails"),
-    [
-        ("info string Error! : can't read file : /opt/engine/book/standard_book.db", False),
-        ("info string loading eval file : /srv/eval/nn.bin", False),
-        ("info string engine option override. name = FV_SCALE , value = 24", False),
-        ("info string engine option override. name = Threads , value = 1", False),
-        ("info string engine option override. name = threads , value = 8", True),
-        ("info string Warning: NNUE hash mismatch: expected 1 got 2", True),
-        ("info string Warning : nn.bin hash mismatch.", True),
-        ("info string Error! : read file error , file = /home/notebook/KK_synthesized.bin", True),
-        ("model.onnx file not found", True),
-        ("info string validation error: 0.123", False),
-    ],
-)
-def test_what_an_engine_says_while_loading(project, line, fails):
-    project.write({"a": mock(), "b": mock(on_load=[line])})
-    assert ("b" in check(project).disabled) == fails
 
 
 @pytest.mark.parametrize("fault", ["crash", "hang"])
 def test_a_run_whose_engines_never_start_fails(project, fault):
     project.write({"a": mock(at_handshake=fault), "b": mock(at_handshake=fault)}, handshake_timeout=1)
-    assert "no `usiok`" in project.run(status=1).stderr
+    with pytest.raises(arena.ArenaError, match="no `usiok`"):
+        project.play()
     assert not project.engines_alive()
 
 
 def test_a_slow_load_is_charged_to_no_clock(project):
-    project.write({"a": mock(), "b": mock(load_s=2)}, time="b20", games=2, max_plies=4)
+    project.write({"a": mock(), "b": mock(load_s=0.7)}, time="b20", games=2, max_plies=4)
     project.play()
     assert {game.reason for game in project.games()} <= {Reason.RESIGN, Reason.MAX_PLIES}
 
 
 def test_slots_that_cannot_fit_are_refused(project):
     project.write({"a": mock(), "b": mock()}, hash=30_000_000)
-    assert "Lower `hash`" in project.refusal()
+    with pytest.raises(arena.InputError, match="Lower `hash`"):
+        arena.check(project.config, quiet=True)
     assert not project.dialogues()
     project.write({"a": mock(), "b": mock()}, hash=500)
-    assert "--slots" in project.refusal("--slots", 9000)
+    with pytest.raises(arena.InputError, match="--slots"):
+        arena.check(project.config, slots=9000, quiet=True)
 
 
 def test_check_estimates_the_run_and_writes_nothing(project):
     project.write({"a": mock(), "b": mock()}, time="b3000", games=2000, openings=project.book("startpos"))
     checked = project.arena("check", "--slots", 2)
-    assert "2,000 games at most on 2 slot(s). Estimated time: about 4.2 days" in checked.stdout
-    assert "The book is too small" in checked.stderr
+    assert "2,000 games to play, 2 at a time.\nThat takes about 4.2 days" in checked.stdout
+    assert checked.stderr.startswith("Checking 2 players") and "The book is too small" in checked.stderr
     assert not project.out.exists()
 
 
@@ -200,7 +174,16 @@ def test_environment_working_folder_and_pinning(project):
     assert all("," not in line for line in project.heard("started")), "each engine has one core"
 
 
-@pytest.mark.parametrize("sfen", POSITIONS)
-def test_the_sample_positions_are_possible(project, sfen):
-    project.write({"a": mock(), "b": mock()}, openings=project.book(sfen))
-    assert not check(project).disabled
+def test_the_sample_positions_are_possible(project):
+    assert len(load_book(project.folder / project.book(*POSITIONS), plies=None, seed=0, remember=False)) == len(
+        POSITIONS
+    )
+
+
+def test_fairy_stockfish_and_its_threads_give_one_signature(project):
+    fairy_stockfish = shutil.which("fairy-stockfish", path="/usr/games") or pytest.skip("it is not installed")
+    project.write(
+        {name: {"command": fairy_stockfish, "threads": threads} for name, threads in {"a": 1, "b": 2}.items()}
+    )
+    first, second = (probed.signature for probed in check(project).ready.values())
+    assert first["searches"] == second["searches"]

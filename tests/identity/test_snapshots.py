@@ -95,7 +95,7 @@ def test_a_failed_conversion_disables_that_snapshot_and_shows_its_output(bench):
     bench.put({"ckpt/1.ckpt": "!", "ckpt/2.ckpt": "b"})
     converting(bench)
     checked = bench.check()
-    assert checked.disabled == {"new/1.ckpt": "`prepare` exited with status 1. It last said: KeyError: 'state_dict'"}
+    assert checked.disabled == {"new/1.ckpt": "`prepare` exited with status 1: KeyError: 'state_dict'"}
     assert "new/2.ckpt" in checked.ready and len(list((bench.folder / ".prepared").iterdir())) == 1
 
 

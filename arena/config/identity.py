@@ -1,3 +1,0 @@
-"""Deleted once its last users import from values.py."""
-
-from arena.config.values import LAB as LAB
