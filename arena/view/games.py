@@ -5,7 +5,7 @@ from typing import Any
 import cshogi
 from cshogi.KIF import move_to_kif
 
-from arena.language import _, ngettext
+from arena.language import _, ngettext, pgettext
 from arena.records import FAULTS, NO_SCORE, Search, Side
 from arena.report.wording import ending
 from arena.shogi.playback import Playback, mate_plies
@@ -44,7 +44,7 @@ def game_moves(stored: StoredGame) -> dict[str, Any]:
     """Return the game with an entry in `plies` for its start and for each move. Scores are from Black's side."""
     game, playback = stored.game, Playback(stored.game)
     board = playback.board
-    plies: list[dict[str, Any]] = [{"move": "", "search": _("Start")}]
+    plies: list[dict[str, Any]] = [{"move": "", "search": pgettext("position", "Start")}]
     for number, (move, search) in enumerate(playback.moves(), 1):
         plies[-1]["sfen"] = board.sfen()
         mover = Side(board.turn)

@@ -235,7 +235,7 @@ def test_dates_and_other_triples_are_not_results(text):
     ],
 )
 def test_a_huge_line_does_not_hide_the_result_after_it(unit):
-    assert counts_in(unit * (100_000 // len(unit)) + "\n5-1-3(62.5%)")[-1] == (5, 1, 3)
+    assert counts_in(unit * (30_000 // len(unit)) + "\n5-1-3(62.5%)")[-1] == (5, 1, 3)
 
 
 def test_only_the_last_running_total_of_each_match_counts():

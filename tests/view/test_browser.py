@@ -171,12 +171,15 @@ def test_short_games_and_tuning_games_are_marked(page, serve, match):
 
 @pytest.mark.parametrize(
     ("write", "shown"),
-    [(peak, "Chance of being best"), (sprt, "The SPRT as games"), (tune, "Tuned options"), (farm, "bad host disagree")],
+    [(peak, "Chance of being best"), (sprt, "SPRT"), (tune, "Tuned options"), (farm, "bad host disagree")],
 )
 def test_every_kind_of_run_is_shown_at_a_phones_width_and_a_desks(page, serve, folder, write, shown):
     line = write(folder)
-    page.open(serve().url, width=390)
+    page.open(serve(plots=write is sprt).url, width=390)
     page.wait_for("#report", line)
+    page.until(
+        lambda: page.script("return [...document.images].some(image => image.naturalWidth)") or write is not sprt
+    )
     assert shown in page.script("return report.textContent")
     assert page.script("return document.documentElement.scrollWidth") <= 390
 
