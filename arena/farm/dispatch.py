@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from arena.errors import ArenaError
 from arena.farm.messages import Answered, Farm, Host, Joined, Lost, Notice, Overloaded, Play, Played, Reply, Task
 from arena.farm.throttle import Throttle
+from arena.language import Message
 
 _MOST_LOSSES = 20
 # Short pairs are queued ahead, so that a slot never waits for the loop. Behind long ones that would gain nothing.
@@ -236,7 +237,8 @@ class Dispatcher:
                 "The same command continues the run."
             )
         if host.throttle.limit and reply.denied_share:
-            self._notices.warn(f"{name} plays on fewer slots while it is too busy to keep time on all.", host=name)
+            text = Message("{host} plays on fewer slots while it is too busy to keep time on all.", host=name)
+            self._notices.warn(text, host=name)
 
     def _park(self, host: _Host) -> None:
         for place, slot in enumerate(host.slots):
@@ -255,7 +257,8 @@ class Dispatcher:
         if host not in self._ids:
             self._ids[host] = self._admit(host)
             if not self._ids[host]:
-                self._notices.warn(f"{host.name} gets no games, since its games were set aside.", host=host.name)
+                text = Message("{host} gets no games, since its games were set aside.", host=host.name)
+                self._notices.warn(text, host=host.name)
                 self.farm.dismiss(host.name)
         if host_id := self._ids[host]:
             self._slots[number] = _Slot(number, host_id, host.name)
@@ -272,7 +275,8 @@ class Dispatcher:
             return
         self.waiting.extendleft(reversed(jobs))
         if cause:
-            self._notices.replay(f"a slot on {slot.host_name} was lost ({cause})", host=slot.host_name)
+            text = Message("a slot on {host} was lost ({cause})", host=slot.host_name, cause=cause)
+            self._notices.replay(text, host=slot.host_name)
             jobs[0].losses += 1
         if jobs[0].losses >= _MOST_LOSSES:
             raise ArenaError(

@@ -17,6 +17,7 @@ from arena.errors import ArenaError
 from arena.farm.child_process import Child
 from arena.farm.messages import Answered, Event, Host, Joined, Lost, Notice, Reply, Task
 from arena.farm.resources import free_memory_mb, gpu_shares, usable_cores
+from arena.language import Message
 
 _CLOSE_TIMEOUT_S = 5
 # Pairs of a few milliseconds are gathered for a moment, since waking and committing for each would slow them.
@@ -47,7 +48,7 @@ class LocalFarm:
         """Open this many, if the GPUs allow. The caller knows what the cores and the memory hold."""
         if self._gpus and slots > len(self._gpus):
             slots = len(self._gpus)
-            text = f"the GPUs hold {slots} slot(s) of gpus = {self._settings.gpus:g}. Lower that to open more."
+            text = Message("The GPUs limit the slots to {slots}. Lower `gpus` to open more.", slots=slots)
             self._events.put(Notice(self._host.name, text))
         self._wanted = slots
         for slot in list(self._workers)[slots:]:

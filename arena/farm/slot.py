@@ -53,7 +53,7 @@ class Slot:
             name = task.player.name if isinstance(task, Probe) else error.player
             reply = Unplayable(name, error.stage, str(error))
         except StallError as error:
-            reply = Overloaded(str(error), error.denied_share)
+            reply = Overloaded(error.cause, error.denied_share)
         if self._pool.closed:
             raise SlotClosedError
         return reply

@@ -13,6 +13,7 @@ from arena.config.values import Conditions, Player
 from arena.game.game import play_game
 from arena.game.seat import Seat
 from arena.game.starvation import Tolerance
+from arena.language import Message
 from arena.records import FAULTS, Game, Reason, Side
 from arena.shogi.declaration import handicap_points
 from arena.shogi.referee import split_position
@@ -80,13 +81,15 @@ class PairPlayer:
                 raise
             except ExitError as error:
                 self._engines.discard(engines)
-                replays.append(f"an engine was killed from outside, perhaps for want of memory ({error})")
+                replays.append(
+                    Message("an engine was killed from outside, perhaps for want of memory ({error})", error=str(error))
+                )
                 excuse_kills = False
                 continue
             if stale := self._end_game(game, black, white, reset=options_recur or not games):
                 if stale not in self._sent_stale:  # it is a habit, which is worth one notice
                     self._sent_stale.add(stale)
-                    replays.append(f"{stale} sent a `bestmove` that belonged to an earlier game")
+                    replays.append(Message("{player} sent a `bestmove` that belonged to an earlier game", player=stale))
                 continue
             for seat in (black, white):
                 seat.check_starvation(self._tolerance)

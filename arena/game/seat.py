@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from arena.config.values import Conditions, Player
 from arena.game.clock import Clock
 from arena.game.starvation import CpuMeter, Tolerance
+from arena.language import Message
 from arena.records import Game
 from arena.usi.engine import Answer, Engine
 from arena.usi.errors import SilenceError, StallError
@@ -123,7 +124,13 @@ class Seat:
         """An answer after the deadline is accepted only because the machine lost that time."""
         connection = self.engine.connection
         if connection.waited_s > limit_s or connection.frozen_s > _SPOILING_FREEZE_S:
-            raise StallError(f"the machine stalled, and a search by {self.name} took {connection.waited_s:.1f} s")
+            raise StallError(
+                Message(
+                    "the machine stalled, and a search by {player} took {seconds:.1f} s",
+                    player=self.name,
+                    seconds=connection.waited_s,
+                )
+            )
 
     def _after_echo(self, echo: Answer) -> Answer:
         """No move is legal twice running, so this is a late copy of the last answer, if a real one follows it."""

@@ -3,6 +3,7 @@
 import os
 from time import perf_counter
 
+from arena.language import Message
 from arena.usi.errors import StallError
 from arena.usi.process import Process, own_usage
 
@@ -60,7 +61,8 @@ class CpuMeter:
         starved = self.denied_s > _TOLERATED_SHARE * basis_s + _TOLERATED_S + extra_s
         if starved and self._wanted_s >= _LEAST_DEMAND * basis_s and not os.environ.get(IGNORE_LOAD):
             share = self.denied_s / self._wanted_s
-            raise StallError(f"{self._name} was starved: it was denied {share:.0%} of the CPU time it asked for", share)
+            cause = Message("{player} was starved of {share:.0%} of its CPU time", player=self._name, share=share)
+            raise StallError(cause, share)
 
 
 class Tolerance:

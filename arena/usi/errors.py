@@ -37,4 +37,5 @@ class StallError(Exception):
 
     def __init__(self, cause: str, denied_share: float = 0) -> None:
         super().__init__(cause)
+        self.cause = cause
         self.denied_share = denied_share

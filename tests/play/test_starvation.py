@@ -103,7 +103,7 @@ def test_a_twentieth_of_the_time_may_be_denied(threads, ran_s, waited_s, starved
     meter = metered(10, threads, ran_s, waited_s)
     assert meter.denied_s == pytest.approx(waited_s)
     if starved:
-        with pytest.raises(StallError, match="denied 8%"):
+        with pytest.raises(StallError, match="starved of 8%"):
             meter.check(10)
     else:
         meter.check(10)
