@@ -82,7 +82,8 @@ class Conclusion:
             ]
         else:
             first, *rest = self._ranking()
-        return [first, *self.unavailable(), *self._against_each(), *self.pinned(), *rest]
+        gone, substitute = self.unavailable[:1], self.unavailable[1:]
+        return [first, *gone, *self._against_each(), *self.pinned(), *rest, *self.other_figure(), *substitute]
 
     @cached_property
     def of_the_mode(self) -> list[str]:
@@ -93,20 +94,26 @@ class Conclusion:
     def total(self, pairings: list[int]) -> Tally:
         return sum((self.run.tallies[number] for number in pairings), Tally())
 
-    def unavailable(self) -> Iterator[str]:
-        """Say so when the recommended player can no longer be used, and name the best that can."""
+    @property
+    def unavailable(self) -> list[str]:
+        """A sentence if the recommended player can no longer be used, and one that names the best that can."""
         templates = {
             PlayerState.DELETED: _("{player} has been deleted since it played."),
             PlayerState.DISABLED: _("{player} is now disabled."),
             PlayerState.ABSENT: _("{player} is no longer entered."),
         }
-        if self.best in self._players and (template := templates.get(self._players[self.best]["state"])):
-            yield template.format(player=self.best)
-            left = self.standings.contenders[self.standings.contenders["state"] == PlayerState.PLAYING]
-            for player, elo in left[["player", "elo"]].head(1).to_numpy():
-                yield _("Of those left, {player} ranks first, at {elo} Elo.").format(
-                    player=player, elo=figures.elo(elo)
-                )
+        if self.best not in self._players or not (template := templates.get(self._players[self.best]["state"])):
+            return []
+        left = self.standings.contenders[self.standings.contenders["state"] == PlayerState.PLAYING]
+        return [template.format(player=self.best)] + [
+            _("Of those left, {player} ranks first, at {elo} Elo.").format(player=player, elo=figures.elo(elo))
+            for player, elo in left[["player", "elo"]].head(1).to_numpy()
+        ]
+
+    def other_figure(self) -> Iterator[str]:
+        """Say why the quoted line's R is not the figure of the answer, where that is a rating."""
+        if self.quoted and not (self.standings.verdict or self.standings.by_line):
+            yield _("The figure is a rating from all games, so the R of a single line differs.")
 
     def pinned(self) -> Iterator[str]:
         rows = self.standings.strengths

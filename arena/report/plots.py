@@ -72,28 +72,28 @@ def _strength_rows(results: Runs, found: Sequence[Conclusion]) -> pd.DataFrame:
     for run in results.runs:
         scales: dict[str, str] = {}
         for series, standings in run.standings.items():
-            against, conclusion = opponents_name(standings), by_series.get((run.name, series))
-            zero = standings.roster[standings.roster["player"].isin(standings.zero)]
-            scale = scales.setdefault(against, str((against, [_contrast(run, number) for number in zero.index])))
+            against = opponents_name(standings)
+            zero = standings.roster.index[standings.roster["player"].isin(standings.zero)]
+            scale = scales.setdefault(against, str((against, [_contrast(run, number) for number in zero])))
+            starred, confirmed = [], {}
+            if conclusion := by_series.get((run.name, series)):
+                starred = [conclusion.best, conclusion.pick]
+                if standings.estimates and conclusion.quoted:
+                    confirmed = {conclusion.pick: conclusion.total(conclusion.quoted)}
             strengths = standings.strengths[~standings.strengths["superseded"] & ~standings.strengths["pool"]]
-            confirms = conclusion and standings.estimates and conclusion.quoted
-            for place, (number, row) in enumerate(zip(strengths.index, records(strengths), strict=True)):
-                picked = bool(conclusion and row["player"] == conclusion.pick)
-                rows.append(
-                    row
-                    | {
-                        "key": (run.name, number),
-                        "prefix": results.prefix(run),
-                        "scale": scale,
-                        "against": against,
-                        "identity": str((row["player"], against, _contrast(run, number, *zero.index))),
-                        "games": run.played.get(number, 0),
-                        "precedence": -1 if conclusion and row["player"] == conclusion.best else place - picked * place,
-                        "confirmed": conclusion.total(conclusion.quoted)
-                        if conclusion and confirms and picked
-                        else None,
-                    }
-                )
+            order = list(dict.fromkeys([*starred, *strengths["player"]]))
+            for number, row in zip(strengths.index, records(strengths), strict=True):
+                added = {
+                    "key": (run.name, number),
+                    "prefix": results.prefix(run),
+                    "scale": scale,
+                    "against": against,
+                    "identity": str((row["player"], against, _contrast(run, number, *zero))),
+                    "games": run.played.get(number, 0),
+                    "precedence": order.index(row["player"]),
+                    "confirmed": confirmed.get(row["player"]),
+                }
+                rows.append(row | added)
     return pd.DataFrame(rows)
 
 

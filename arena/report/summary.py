@@ -38,14 +38,14 @@ def summary(results: Runs) -> str:
 
 def _of_one_time(conclusion: Conclusion, prefix: str) -> Iterator[str]:
     sentences = conclusion.sentences()
-    kept = [prefix + sentences[0], *conclusion.unavailable(), *conclusion.pinned(), *conclusion.doubts()]
+    kept = [prefix + sentences[0], *conclusion.unavailable[:1], *conclusion.pinned(), *conclusion.doubts()]
     if conclusion.standings.verdict:
         kept += conclusion.of_the_mode[1:2]
         if conclusion.quoted and (lead := margin(conclusion.total(conclusion.quoted))) not in "".join(kept):
             kept.append(_("{player} scores {margin}.").format(player=conclusion.pick, margin=lead))
-    for sentence in kept:
+    for sentence in [*kept, *conclusion.other_figure(), *conclusion.unavailable[1:]]:
         yield from wrapped(sentence, COLUMNS)
-    if conclusion.best and (path := conclusion.path(conclusion.best)):
+    if conclusion.best and not conclusion.unavailable and (path := conclusion.path(conclusion.best)):
         yield _("{player} is at {path}").format(player=conclusion.best, path=from_here(Path(path)))
     pairings = conclusion.run.pairings.loc[conclusion.quoted[:MOST_LINES]]
     for player, opponent, line in pairings[["player", "opponent", "line"]].to_numpy():

@@ -172,7 +172,7 @@ def test_a_round_robin_that_its_first_engine_wins_names_it(match, folder):
     assert results.answer.startswith("At b100, base scores best of 3. Against it, a comes next, at -")
     assert "the runner-up, a (" in results.answer and results.best == "base"
     assert [name for name, _ in chart(results, "Strength by player").panels[0].rows] == ["base", "a", "b"]
-    assert "a vs base" in results.summary
+    assert "a vs base" in results.summary and "the R of a single line differs" in results.summary
 
 
 def test_a_pool_gives_one_figure_for_each_snapshot_and_is_never_recommended(match, folder):
