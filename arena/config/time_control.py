@@ -47,6 +47,8 @@ class Limit:
 
 @dataclass(frozen=True)
 class TimeControl:
+    """The limits of both sides, which differ when odds are given."""
+
     token: str
     player: Limit
     opponent: Limit

@@ -41,7 +41,7 @@ class Job:
     """The name of the host whose reply counted."""
 
 
-class Outcome(NamedTuple):
+class Completed(NamedTuple):
     """A job's reply, and the host that gave it. The reply is never Overloaded."""
 
     job: Job
@@ -51,6 +51,9 @@ class Outcome(NamedTuple):
     @property
     def host_name(self) -> str:
         return self.job.answered_by
+
+
+Outcome = Completed
 
 
 @dataclass(slots=True, eq=False)
@@ -172,7 +175,7 @@ class Dispatcher:
         if exhausted:
             self._rescue_queued(now)
 
-    def collect(self, timeout_s: float) -> list[Outcome]:
+    def collect(self, timeout_s: float) -> list[Completed]:
         """Return the jobs that were answered. Raises ArenaError when no host can keep time even on one slot."""
         outcomes = []
         for event in self.farm.poll(timeout_s):
@@ -181,7 +184,7 @@ class Dispatcher:
                     job = self._answered(slot, reply)
                     if not (job.settled or isinstance(reply, Overloaded)):
                         job.settled, job.answered_by = True, slot.host_name
-                        outcomes.append(Outcome(job, reply, slot.host))
+                        outcomes.append(Completed(job, reply, slot.host))
                 case Joined(number, host):
                     self._join(number, host)
                 case Lost(number, cause) if slot := self._slots.get(number):

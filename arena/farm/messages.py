@@ -6,7 +6,7 @@ from arena.config.values import Conditions, Player
 from arena.farm.probe_messages import Probe as Probe
 from arena.farm.probe_messages import Probed as Probed
 from arena.records import Game, Pair
-from arena.usi.errors import Stage
+from arena.usi.errors import SetupStage
 
 
 class Play(NamedTuple):
@@ -42,7 +42,7 @@ class Unplayable(NamedTuple):
     """A player could not be brought to the board. Nothing is scored."""
 
     name: str
-    stage: Stage
+    stage: SetupStage
     """`start`: no handshake. `options`: the user asked for what it does not offer. `changed`: its files differ now.
     `clock`: it lives on the margin."""
     cause: str

@@ -5,7 +5,7 @@ from arena.game.adjudication import Adjudicator
 from arena.game.seat import Seat
 from arena.records import FAULTS, NO_SCORE, SEARCH_LAYOUT, Effort, Ending, Game, Reason, Side
 from arena.shogi.referee import Referee, legal_move
-from arena.usi.engine import Answer
+from arena.usi.engine import BestMove
 from arena.usi.errors import ExitError, SilenceError
 
 
@@ -24,7 +24,7 @@ def play_game(black: Seat, white: Seat, position: str, conditions: Conditions, *
         seat.begin(black, white, first_ply=side != first)
     history = f"position {position}".encode()
     joint = b" " if " moves " in position else b" moves "
-    answers: list[Answer] = []
+    answers: list[BestMove] = []
     try:
         while True:
             seat = seats[turn]

@@ -7,7 +7,7 @@ from arena.game.clock import Clock
 from arena.game.starvation import CpuMeter, Tolerance
 from arena.language import Message
 from arena.records import Game
-from arena.usi.engine import Answer, Engine
+from arena.usi.engine import BestMove, Engine
 from arena.usi.errors import SilenceError, StallError
 from arena.usi.process import own_usage
 
@@ -49,7 +49,7 @@ class Seat:
             self._meter = CpuMeter(self.name, self.engine.process, self._threads)
             self._own_usage = own_usage()
 
-    def think(self, position: bytes) -> Answer:
+    def think(self, position: bytes) -> BestMove:
         """Search `position` on the clock. Raises SilenceError, ExitError or StallError."""
         if not self._constant:
             self._go = self._go_line("go", self._clocks)
@@ -108,7 +108,7 @@ class Seat:
         ply = self._first_ply
         return game.plies <= ply or game.moves.split(" ", 2)[ply] == self._move_of_last_game
 
-    def _after_a_miss(self, position: bytes) -> Answer:
+    def _after_a_miss(self, position: bytes) -> BestMove:
         """Its clock runs from the opponent's move, so the time that it takes to stop is its own."""
         self._pondered = b""
         stop_ms = self.engine.search(b"stop\n", self._deadline_s, pondering=True)[1]
@@ -132,7 +132,7 @@ class Seat:
                 )
             )
 
-    def _after_echo(self, echo: Answer) -> Answer:
+    def _after_echo(self, echo: BestMove) -> BestMove:
         """No move is legal twice running, so this is a late copy of the last answer, if a real one follows it."""
         connection = self.engine.connection
         connection.out_of_step = True

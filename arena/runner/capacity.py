@@ -22,6 +22,7 @@ def _for_one_game(each: Iterable[float]) -> float:
 
 
 def slot_settings(config: Config, players: Sequence[Player], log_folder: Path | None) -> SlotSettings:
+    """Return what a slot must hold for any two of these players, or of those that may join them."""
     players = [*players, *(source.template for source in config.sources.values())]
     ponders = any(player.ponder for player in players)
     threads = [player.threads for player in players]
@@ -38,11 +39,13 @@ def slot_settings(config: Config, players: Sequence[Player], log_folder: Path | 
 
 
 def check_slots(slots: int | None) -> None:
+    """Refuse a count of slots that no farm could open."""
     if slots is not None and not (isinstance(slots, Integral) and 1 <= slots <= MAX_SLOTS):
         raise InputError(f"--slots: {slots!r} does not fit. Give a whole number from 1 to {MAX_SLOTS:,}.")
 
 
 def measured_slot_mb(probes: Iterable[Probed]) -> float:
+    """Return the memory of a slot that holds the two largest engines that the check measured."""
     return _SLOT_MB + _for_one_game(probe.memory_mb for probe in probes)
 
 

@@ -12,8 +12,8 @@ from time import perf_counter
 from arena.config.time_control import Limit
 from arena.config.values import BUNDLED_ENGINE, Player, SlotSettings
 from arena.usi.connection import Connection
-from arena.usi.errors import ExitError, ResourceError, SetupError, SilenceError, Stage
-from arena.usi.fair_options import Settings
+from arena.usi.errors import ExitError, ResourceError, SetupError, SetupStage, SilenceError
+from arena.usi.fair_options import PlayerOptions
 from arena.usi.info import last_report
 from arena.usi.known_engines import known_engine
 from arena.usi.loading import check_loading
@@ -21,7 +21,7 @@ from arena.usi.options import parse_option
 from arena.usi.process import start_process
 from arena.usi.transcript import LoggedTranscript, Transcript, readable
 
-Answer = tuple[str, float, int, int, int]
+BestMove = tuple[str, float, int, int, int]
 """What followed `bestmove`, then the fields of a records.Search."""
 _START_HINTS = {
     errno.ENOENT: " (or its interpreter is missing, as it seems to be in a script with Windows line ends)",
@@ -85,7 +85,7 @@ class Engine:
         self.id = next((line[8:].strip() for line in lines if line.startswith("id name ")), "")
         offered = {option.name: option for option in map(parse_option, lines) if option}
         self.known = known_engine(self.id, offered)
-        self.settings = Settings(self.player, offered, self.known)
+        self.settings = PlayerOptions(self.player, offered, self.known)
 
     def assign(self, player: Player) -> None:
         """Stand for a player that differs from the last at most in name, limit and switchable options."""
@@ -196,7 +196,7 @@ class Engine:
         self.connection.discard_pending(_LISTENING_MS)
         return self.connection.out_of_step
 
-    def search(self, command: bytes, limit_s: float, *, pondering: bool = False) -> Answer:
+    def search(self, command: bytes, limit_s: float, *, pondering: bool = False) -> BestMove:
         """Send a command that `bestmove` answers; or with none, wait for another. Raises SilenceError or ExitError."""
         connection = self.connection
         if command and not pondering:
@@ -217,7 +217,7 @@ class Engine:
         return self.connection.transcript.last_lines(self.process.stderr)
 
     @contextmanager
-    def blaming(self, stage: Stage, waiting_for: str) -> Iterator[None]:
+    def blaming(self, stage: SetupStage, waiting_for: str) -> Iterator[None]:
         """Turn a silence or an exit outside any game into a SetupError."""
         try:
             yield

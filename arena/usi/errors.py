@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-Stage = Literal["start", "options", "load", "changed", "clock"]
+SetupStage = Literal["start", "options", "load", "changed", "clock"]
 
 
 class SetupError(Exception):
     """The engine cannot be brought to the board. This says nothing of its strength."""
 
-    def __init__(self, stage: Stage, cause: str, player: str = "") -> None:
+    def __init__(self, stage: SetupStage, cause: str, player: str = "") -> None:
         super().__init__(cause)
-        self.stage: Stage = stage
+        self.stage: SetupStage = stage
         self.player = player
         """Its name, where the task has two players."""
 

@@ -33,7 +33,7 @@ def _plain(name: str) -> str:
     return _SEPARATORS.sub("", name).casefold()
 
 
-class Settings:
+class PlayerOptions:
     """One player's options, checked against those that its engine advertises."""
 
     def __init__(self, player: Player, offered: Mapping[str, Option], known: KnownEngine) -> None:
@@ -54,9 +54,9 @@ class Settings:
         floor = self._find_any_spelling(*_THINKING_FLOORS)
         self.least_thinking_ms = floor.nearest(0) if floor else 0
 
-    def switched(self, player: Player) -> "Settings":
+    def switched(self, player: Player) -> "PlayerOptions":
         """Return the settings for another player of the same process, with what is no longer varied put back."""
-        settings = Settings(player, self.offered, self._known)
+        settings = PlayerOptions(player, self.offered, self._known)
         settings._put_back = self._put_back | {name: self._named(name).default for name in self.varied}
         return settings
 

@@ -14,6 +14,8 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
 
 @dataclass(frozen=True, slots=True)
 class Option:
+    """One `option` line of a handshake."""
+
     name: str
     kind: str
     default: str = ""

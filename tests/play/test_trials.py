@@ -11,7 +11,7 @@ from arena.farm.sample_searches import POSITIONS
 from arena.farm.trials import try_limits, try_switches
 from arena.game.pair import options_for
 from arena.usi.errors import SetupError
-from arena.usi.fair_options import Settings
+from arena.usi.fair_options import PlayerOptions
 from arena.usi.known_engines import known_engine
 from arena.usi.options import parse_option
 from tests.support.slots import player
@@ -27,7 +27,7 @@ def pool():
 
 def sent(*advertised, engine_id="mock"):
     offered = {option.name: option for line in advertised if (option := parse_option(f"option name {line}"))}
-    settings = Settings(player(), offered, known_engine(engine_id, offered))
+    settings = PlayerOptions(player(), offered, known_engine(engine_id, offered))
     return settings.for_game(last_ply=300, rule="27-point", handicap=False, nodes_as_time=False)
 
 
