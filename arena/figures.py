@@ -53,10 +53,6 @@ def p_clause(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
 
 
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
-
-
 def duration(seconds: float) -> str:
     """Return a length of time in the unit that suits it.
 
