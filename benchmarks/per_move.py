@@ -42,7 +42,7 @@ def measure(field: dict[str, harnesses.Harness], match: Match, rounds: int) -> d
             games = 2 * int(match.games * GAME_SHARES.get(label, 1) / 2)
             log.write_text("")
             seconds(harness, replace(match, games=games))
-            starts = sorted(map(float, log.read_text().split()))
+            starts = sorted(map(float, log.read_text().split()))[-games:]  # arena's check searches first
             assert len(starts) == games, f"{label} started {len(starts)} games of {games}"
             found[label] += slopes(starts)
     return found
