@@ -1,11 +1,13 @@
 """Times every command and its Python call, at a usual size and at ten times that. Needs Linux.
 
-    python benchmarks/commands.py [WORD]
+    python benchmarks/commands.py [--cpu] [WORD]
 
 WORD picks the jobs whose names hold it. Engines resign at once, so the time is arena's own. A command is timed as a
-whole process; a Python call is timed after its imports. Each gets an input of its own.
+whole process; a Python call is timed after its imports. Each gets an input of its own. `--cpu` counts the CPU time of
+all processes instead, for a busy machine.
 """
 
+import os
 import random
 import shutil
 import subprocess
@@ -219,19 +221,23 @@ def jobs() -> Iterator[tuple[str, int, str, Job]]:
     )
 
 
+def clock() -> float:
+    return sum(os.times()[:4]) if "--cpu" in sys.argv else time.perf_counter()
+
+
 def seconds(job: Job, size: int, way: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         work = getattr(job(Path(folder), size), way)
-        began = time.perf_counter()
+        began = clock()
         work()
-        return time.perf_counter() - began
+        return clock() - began
 
 
 def main() -> None:
     seconds(partial(running, "games"), 2, "call")  # which makes the imports
     print("| Command | Usual size | Command, s | At 10x | Python, s | At 10x |\n|---|---|--:|--:|--:|--:|")
     for name, size, unit, job in jobs():
-        if "".join(sys.argv[1:]) in name:
+        if "".join(word for word in sys.argv[1:] if word != "--cpu") in f"{name} {unit}":
             times = [f"{seconds(job, times * size, way):.2f}" for way in Ways._fields for times in (1, 10)]
             print(f"| `{name}` | {size:,} {unit} | {' | '.join(times)} |", flush=True)
 

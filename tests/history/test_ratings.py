@@ -14,6 +14,7 @@ import arena
 from arena.config.content import file_digest
 from arena.history.run_list import render_runs
 from arena.records import AS_CONFIGURED, Game, Override, Pair, Reason, Side
+from arena.report.results import FILES
 from arena.store.database import writing
 from arena.store.journal import Journal
 from arena.store.series import Entry, SeriesWriter
@@ -164,11 +165,12 @@ def test_a_damaged_run_is_named_and_the_others_are_listed():
     assert "'=new/1" in arena.ratings().render("csv")
 
 
-def test_a_snapshot_that_becomes_the_baseline_links_two_real_runs(project):
+def test_a_snapshot_that_becomes_the_baseline_links_two_real_runs(project, monkeypatch):
+    monkeypatch.delitem(FILES, "report.html")  # whose plots take longer than these runs
     snapshots = project.snapshots({"1": 1, "2": 2})
     engine = mock(resigns=0.3)
     project.write({"new": engine | {"snapshots": snapshots}}, games=12)
-    project.play(slots=1)
+    arena.run(slots=1, quiet=True)
     shutil.copytree("evalsave/2", "kept")
     engines = {"champion": engine | {"options": {"EvalDir": "kept"}, "rating": 1500}, "rival": mock(resigns=0.3, elo=3)}
     project.write(engines, games=12, mode="sprt")

@@ -16,6 +16,7 @@ import arena
 from arena import language
 from arena.cli.main import app
 from arena.errors import ArenaError, InputError
+from arena.report.results import FILES
 from arena.runner.notices import Notices
 from arena.runner.progress import Progress, live_display
 from arena.runner.status import Rank
@@ -49,12 +50,13 @@ def typed(project, monkeypatch, capsys):
     if os.name != "posix":
         pytest.skip("it needs POSIX scripts")
     monkeypatch.chdir(project.folder)
+    monkeypatch.delitem(FILES, "report.html")  # whose plots take longer than these runs
     for name, skill in (("strong", 3), ("weak", 0)):
         (project.folder / name).write_text(ENGINE.format(python=sys.executable, skill=skill))
         (project.folder / name).chmod(0o755)
     pieces = ["1i1h", "9i9h", "2h3h", "2h4h", "2h5h", "2h6h", "2h7h", "5i5h"]
     project.book(*(f"startpos moves {black} {white}" for black in pieces for white in ("1a1b", "9a9b", "5a5b")))
-    project.snapshots({"100": 0, "200": 4, "300": 2})
+    project.snapshots({"100": 0, "200": 4})
     project.snapshots({"base": 1}, "eval")
 
     def give(*arguments):
@@ -63,6 +65,15 @@ def typed(project, monkeypatch, capsys):
 
     yield give
     language.set_language(None)
+
+
+@pytest.fixture
+def simulated(typed, project, monkeypatch):
+    """Let `run` and `check` use a farm without processes, on which new/100 always loses and new/200 always wins."""
+    project.snapshots({"100": -3000, "200": 3000, "300": 0})
+    for name in ("run", "check"):
+        call = getattr(arena, name)
+        monkeypatch.setattr(arena, name, lambda *given, call=call, **more: call(*given, farm=SimulatedFarm(), **more))
 
 
 def write_gauntlet(project, snapshots="evalsave/*", **match):
@@ -130,14 +141,15 @@ def test_a_wrong_command_gets_the_hint_that_fits_and_writes_nothing(typed, proje
 
 def test_init_writes_and_checks_a_config_for_ones_own_engine(typed, project):
     printed = typed("init", "own", "--engine", "./weak", "--baseline", "eval/base", "--snapshots", "evalsave")
-    assert all(text in printed for text in ("new/300", "arena run own/engines.toml"))
+    assert all(text in printed for text in ("new/200", "arena run own/engines.toml"))
     written = (project.folder / "own/engines.toml").read_text()
     assert all(text in written for text in ('mode = "peak"', '"../weak"', '"../eval/base"', '"../evalsave/*"'))
     assert "arena run --watch" in typed("init", "--engine", "./weak", "--snapshots", "later/*")
 
 
-def test_the_best_or_the_named_players_play_on_and_a_check_counts_what_is_stored(typed, project):
+def test_the_best_or_the_named_players_play_on_and_a_check_counts_what_is_stored(typed, simulated, project):
     write_gauntlet(project, games=2)
+    project.snapshots({"300": 2000})
     typed("run", "--slots", 1)
     typed("run", "--top", 2, "--games", 4, "--slots", 1, "--set", "match.mode=peak")
     assert games_by_player() == {"new/100": 2, "new/200": 4, "new/300": 4}
@@ -150,7 +162,7 @@ def test_the_best_or_the_named_players_play_on_and_a_check_counts_what_is_stored
 @pytest.mark.parametrize(
     ("snapshot", "games", "outcome"), [("200", 40, None), ("100", 40, "accepted H0"), ("200", 2, "no decision")]
 )
-def test_a_gate_fails_unless_the_test_accepts_h1(typed, project, snapshot, games, outcome):
+def test_a_gate_fails_unless_the_test_accepts_h1(typed, simulated, project, snapshot, games, outcome):
     write_gauntlet(project, mode="sprt", games=games)
     gate = ["run", "--require", "H1", "--slots", 1, "--set", f"engines.new.snapshots=evalsave/{snapshot}"]
     gate += ["--set", "sprt.elo0=-200", "--set", "sprt.elo1=200"]
@@ -162,7 +174,7 @@ def test_a_gate_fails_unless_the_test_accepts_h1(typed, project, snapshot, games
         assert "H1" in typed(*gate)
 
 
-def test_a_training_script_gets_elo_by_step_as_values_as_csv_and_in_tensorboard(typed, project):
+def test_a_training_script_gets_elo_by_step_as_values_as_csv_and_in_tensorboard(simulated, project):
     from tensorboardX.proto.event_pb2 import Event
 
     engines = {
@@ -170,10 +182,13 @@ def test_a_training_script_gets_elo_by_step_as_values_as_csv_and_in_tensorboard(
         "new": {"extends": "base", "snapshots": "evalsave/*"},
     }
     seen = []
-    tables = {"match": {"time": "n9", "games": 4, "hash": 1, "openings": "book.sfen"}, "engines": engines}
+    tables = {"match": {"time": "n9", "games": 20, "hash": 1, "openings": "book.sfen"}, "engines": engines}
     arena.run(tables, slots=1, quiet=True, on_progress=lambda status: seen.append((status.leader, status.ranking)))
     leader, ranking = seen[-1]
-    assert (leader.player, [(rank.step, rank.games) for rank in ranking]) == ("new/200", [(100, 4), (200, 4), (300, 4)])
+    assert (leader.player, [(rank.step, rank.games) for rank in ranking]) == (
+        "new/200",
+        [(100, 20), (200, 20), (300, 20)],
+    )
     with (project.out / "elo.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert [(row["step"], float(row["elo_low"])) for row in rows[1:]] == [(str(r.step), r.elo_low) for r in ranking[1:]]
@@ -224,9 +239,8 @@ def test_piped_progress_is_two_lines_at_growing_intervals(tmp_path, capsys):
     assert [line.split(".")[0][16:] for line in lines[:-1:2]] == ["5 s", "10 s", "20 s", "40 s", "80 s", "3 min"]
 
 
-@pytest.mark.posix
-def test_a_terminal_gets_the_live_display_and_a_log_is_offered(project):
-    project.write({"base": mock(), "[red]new": mock(elo=5)})
+def test_a_terminal_gets_the_live_display_and_a_log_is_offered(typed, project):
+    project.write({"base": {"command": "./weak"}, "[red]new": {"command": "./strong"}}, openings="book.sfen")
     project.env |= {"TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
     terminal, other_end = os.openpty()
     process = project.start("run", "--log", "--slots", 1, stderr=other_end)
