@@ -103,10 +103,7 @@ def _odd_times(run: Run) -> Iterator[str]:
                 "({ms_per_move:,.1f} ms a move). Check its time options and its own book."
             ).format(**fields)
         elif fields["overruns"] and fields["time_share"] > NOTABLE_TIME_SHARE:
-            yield _(
-                "At {time}, {player} used {time_share:.0%} of the time that it was given. "
-                "A lower `margin` would hold it to the clock."
-            ).format(**fields)
+            yield _("At {time}, {player} used {time_share:.0%} of the time that it was given.").format(**fields)
 
 
 def _hosts(run: Run) -> Iterator[str]:

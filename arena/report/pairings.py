@@ -12,7 +12,7 @@ from arena.modes import mode_named
 from arena.records import FAULTS, PlayerState
 from arena.stats.elo import estimate, estimate_with_draws
 from arena.stats.line import odds, result_line
-from arena.stats.tally import DRAW, Tally, by_colour, score_pair
+from arena.stats.tally import DRAW, Outcome, Tally, by_colour, score_pair
 from arena.store.database import REASONS, SEARCHED
 from arena.store.frames import StoredRun
 
@@ -52,13 +52,12 @@ def _in_order(flags: NDArray[np.bool_], turned: NDArray[Any]) -> tuple[NDArray[A
 
 def count_pairs(pairs: pd.DataFrame, by: str) -> dict[int, Tally]:
     """Return a tally for each value of an integer column."""
-    tallies: dict[int, Tally] = defaultdict(Tally)
+    outcomes: dict[int, dict[Outcome, int]] = defaultdict(dict)
     keys, counts = np.unique(pairs[by].to_numpy(np.int64) * len(_OUTCOMES) + pairs["outcome"], return_counts=True)
     for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
         group, outcome = divmod(key, len(_OUTCOMES))
-        points, fresh = _OUTCOMES[outcome]
-        tallies[group].add(points, fresh, count)
-    return dict(tallies)
+        outcomes[group][_OUTCOMES[outcome]] = count
+    return {group: Tally(its) for group, its in outcomes.items()}
 
 
 def pairing_frame(
