@@ -17,6 +17,11 @@ _FIELDS = re.compile(
     ))*""",
     re.VERBOSE,
 )
+# The last line of most searches by YaneuraOu and its relatives. Reading it so saves a tenth of the cost of a move.
+_USUAL_LINE = re.compile(
+    rb"\ninfo depth (\d{1,4}+) seldepth \d++(?: multipv 1)?+ score cp (-?+\d{1,8}+) nodes (\d{1,15}+)"
+    rb"(?: (?:nps|time|hashfull) \d++)*+ pv [ -i]*+[\r\n]"
+)
 
 
 def read_line(text: bytes, start: int) -> tuple[int, int, int]:
@@ -49,8 +54,10 @@ def last_report(text: bytes, end: int) -> tuple[int, int, int]:
 
     `text` begins with a line end. Reading backward makes the cost independent of how much the engine prints.
     """
-    last_depth = last_nodes = 0
     end = text.rfind(b"\n", 0, end)
+    if usual := _USUAL_LINE.match(text, text.rfind(b"\n", 0, end)):
+        return int(usual[2]), int(usual[1]), int(usual[3])
+    last_depth = last_nodes = 0
     while (end := text.rfind(b"\n", 0, end)) >= 0:
         score, depth, nodes = read_line(text, end + 1)
         if score != NO_SCORE:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from arena.records import MATE, NO_SCORE
@@ -32,6 +34,19 @@ from tests.support.slots import play, player
 def test_score_depth_and_nodes_are_read(info, expected):
     text = "\n".join(["", *info, "bestmove 7g7f"]).encode()
     assert last_report(text, text.index(b"bestmove")) == expected
+
+
+def test_the_order_of_the_fields_does_not_matter():
+    rng = random.Random(0)
+    for _ in range(500):
+        score = rng.choice(["cp -35", "cp 99999999999", "cp 7 lowerbound", "mate 3"])
+        fields = ["depth 9", "seldepth 12", f"multipv {rng.choice([1, 2, 10])}", f"score {score}", "nodes 77"]
+        fields += ["nps 5", "time 3", "pv 7g7f P*1e"]
+        reports = set()
+        for order in (fields, rng.sample(fields, len(fields))):
+            text = f"\ninfo depth 1 score cp 1\ninfo {' '.join(order)}\nbestmove 7g7f".encode()
+            reports.add(last_report(text, text.index(b"bestmove")))
+        assert len(reports) == 1, order
 
 
 def test_they_reach_the_record_of_the_game():
