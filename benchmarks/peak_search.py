@@ -213,11 +213,14 @@ def waits(options: argparse.Namespace) -> None:
             break
         search.record(play(pair, elos, luck))
         seconds.append(time.thread_time() - began)
+    print(f"{len(seconds):,} pairs: {1e6 * np.mean(seconds):.0f} µs each, {1e3 * max(seconds):.0f} ms at most")
     began = time.thread_time()
     search.verdict()
-    print(f"{len(seconds):,} pairs: {1e6 * np.mean(seconds):.0f} µs each, {1e3 * max(seconds):.0f} ms at most")
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"a verdict: {time.thread_time() - began:.2f} s; memory: {peak_mb:.0f} MB")
+    print(f"a verdict meanwhile: {time.thread_time() - began:.2f} s")
+    print(f"memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    inline, began = new_search(list(elos[""])[:-1], luck, options), time.thread_time()
+    inline.verdict()
+    print(f"one whole estimate: {time.thread_time() - began:.2f} s")
 
 
 if __name__ == "__main__":

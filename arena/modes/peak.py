@@ -117,7 +117,7 @@ class PeakMode(Mode[PeakVerdict]):
             yield _("At {time}, {player} is the pick. It has not played its confirmation yet.").format(**fields)
         elif count == 1:
             yield _("At {time}, {player} scores {margin} against {opponent}.").format(**fields)
-        elif verdict["baseline_wins"]:
+        elif verdict["baseline_wins"] and verdict["phase"] == "done":
             yield _(
                 "At {time}, none of {field} is ahead of {opponent}. The best of them is {player}, at {margin}."
             ).format(**fields)

@@ -90,9 +90,9 @@ TRANSFERS = (
     *(Transfer(step, step, odds) for step, odds in EVEN_STEPS.items()),
     # The short rungs may agree with each other and still be wrong: a little, in their trend, blind, or reversed.
     Transfer(Step(14, 0.8), Step(4, 0.8), 1),
-    Transfer(Step(50, 0.8, 0.98), Step(4, 0.8), 0.7),
+    Transfer(Step(50, 0.8, 0.94), Step(4, 0.8), 1),
     Transfer(Step(4, 0.15), Step(4, 0.8), 0.1),
-    Transfer(Step(5, -0.8), Step(4, 0.8), 1),
+    Transfer(Step(12, -0.8), Step(4, 0.8), 5),
 )
 DRIFT_LENGTH = 0.3
 FAMILY_DRIFT, PROGRAM_DRIFT = 10, 20
@@ -139,16 +139,12 @@ class Field:
         apart = related * FAMILY_DRIFT**2 + (programs[:, None] == programs) * PROGRAM_DRIFT**2
         return np.array([drift**2 * (smooth * common + (1 - smooth) * own) + apart for drift, _, smooth in steps])
 
-    def far_apart(self, among: Indices, count: int) -> list[int]:
-        """Return the few players who differ most: of other programs or families, or at the ends of one."""
+    def furthest_apart(self, among: Indices) -> tuple[int, int]:
+        """Return the two players who differ most: of other programs or families, or at the ends of one."""
         programs = self._programs[among]
         gaps = self._distances(among) + 4 * ~self._related(among) + 4 * (programs[:, None] != programs)
-        chosen = [int(gaps.sum(1).argmax())]
-        while len(chosen) < min(count, len(among)):
-            nearest = gaps[chosen].min(0)
-            nearest[chosen] = -1
-            chosen.append(int(nearest.argmax()))
-        return [int(among[number]) for number in chosen]
+        one, other = np.unravel_index((gaps - np.eye(len(among))).argmax(), gaps.shape)
+        return int(among[one]), int(among[other])
 
     def _related(self, among: Indices) -> Floats:
         families = self.families[among]

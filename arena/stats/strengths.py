@@ -80,7 +80,7 @@ def fit(
     shapes, transfers = field.shapes, list(TRANSFERS if len(games) > 1 else TRANSFERS[:1])
     if len(everyone) > SURVEYED:
         survey = _Mixture(field, _best_known(rungs), rungs, shares, excess, shapes, transfers)
-        shapes, transfers = survey.likeliest(max(2, 500 // len(everyone)), max(3, 1500 // len(everyone)))
+        shapes, transfers = survey.likeliest(max(1, 700 // len(everyone)), max(3, 1500 // len(everyone)))
     mixture = _Mixture(field, everyone, rungs, shares, excess, shapes, transfers)
     return Posterior(mixture.mean(), mixture.sample(draws, seed), np.array([rung.information for rung in rungs]))
 

@@ -1,5 +1,4 @@
 import json
-import pickle
 import random
 from collections import Counter, defaultdict
 
@@ -148,10 +147,11 @@ def test_no_winner_is_named_and_no_games_are_wasted_while_a_slow_pair_is_out():
     assert world.run(search)["best"] == "run/2"
 
 
-def test_the_same_seed_gives_the_same_pairs_however_often_the_verdict_is_read():
+def test_the_same_seed_gives_the_same_pairs_whatever_is_asked_in_between():
     quiet, curious, search = World(CLOSE), World(CLOSE), search_of(CLOSE, games=60)
     quiet.run(search_of(CLOSE, games=60))
-    curious.run(search, until=lambda stored: search.verdict() is None)
+    queries = [search.verdict, search.pairings, search.pairs_left, search.passed_peaks, lambda: search.standing]
+    curious.run(search, until=lambda stored: queries[len(stored) % 5]() == "never")
     assert quiet.stored == curious.stored
 
 
@@ -385,20 +385,6 @@ def test_a_sweep_is_a_curve_over_its_values_and_the_present_value_races_too():
         world.play(Pair(f"v={value}", "v=16", n, n)) for value in (8, 12, 20, 28, 32, 40) for n in range(500)
     )
     assert search.verdict()["estimates"]["v=24"]["elo"] == pytest.approx(-80, abs=30)  # it has not played
-
-
-def test_queries_change_nothing():
-    world, search = World(CLOSE), search_of(CLOSE, games=8)
-    while True:
-        before = pickle.dumps(search)
-        assert search.finished == (search.pairs_left() == 0)
-        assert search.standing.leader in CLOSE
-        assert len(search.pairings()) + len(search.passed_peaks()) <= 1
-        assert search.verdict()["best"] in CLOSE
-        assert pickle.dumps(search) == before
-        if not (pair := search.next_pair()):
-            break
-        search.record(world.play(pair))
 
 
 def test_the_default_tolerance_follows_the_gauntlet_that_is_replaced():

@@ -27,9 +27,9 @@ WATCHED_PAIRS = 100
 """While snapshots keep coming, each run's latest play this many, or a decline would go unseen."""
 SUSPICION, ALARM_SHARE = 0.5, 0.2
 """A decline of this chance gets games to settle it, until the search has cost this share of the gauntlet."""
-AUDIT_SHARE, AUDITED, AUDITED_ELO = 0.08, 3, 250
-"""Short games are never trusted unchecked. The players that differ most, among those this near the leader, play it
-at the asked limit for this share of a confirmation."""
+AUDIT_SHARE, LEADER_AUDIT_SHARE, AUDITED_ELO = 0.055, 0.015, 250
+"""Short games are never trusted unchecked. The two players that differ most, among those this near the leader, meet at
+the asked limit for the first share of a confirmation. The leader plays the weaker of them for the second."""
 OPPONENT_SHARE = 0.03
 """The share of each rung's pairs that place the snapshots against the baseline. The confirmation does the rest."""
 DESIGNED = 48
@@ -146,16 +146,15 @@ class Planner:
         return self._open(duels)
 
     def _audit(self, race: Race, settled: bool) -> Counter[Duel]:
-        pairs = AUDIT_SHARE * self._contest.rules.rounds
-        if self._hold or not self._started[1:].any() or not (settled or self._spent > pairs / 2):
+        rounds, started, strongest = self._contest.rules.rounds, self._started[0], self._strongest(race)
+        due = settled or self._spent > AUDIT_SHARE * rounds
+        if self._hold or not due or not self._started[1:].any() or len(strongest) < 2:
             return Counter()
-        racers, rival = self._contest.racers, self._rival(race)
-        near = np.union1d(racers[race.regrets[racers] <= race.regret + AUDITED_ELO], self._strongest(race)[:2])
-        audited = self._contest.field.far_apart(near, AUDITED)
-        each, duels = math.ceil(pairs / AUDITED), Counter[Duel]()
-        for player in audited:
-            if player != rival and self._playable[player]:
-                duels[0, player, rival] = each - int(self._started[0, player])
+        near = np.union1d(strongest[race.regrets[strongest] <= race.regret + AUDITED_ELO], strongest[:2])
+        one, weaker = sorted(self._contest.field.furthest_apart(near), key=race.regrets.item)
+        duels = Counter({(0, one, weaker): math.ceil(AUDIT_SHARE * rounds) - int(started[[one, weaker]].min())})
+        if race.leader not in (one, weaker):
+            duels[0, race.leader, weaker] = math.ceil(LEADER_AUDIT_SHARE * rounds) - int(started[race.leader])
         return self._open(duels)
 
     def _contenders(self, race: Race) -> tuple[Floats, Indices]:

@@ -15,7 +15,7 @@ DRAWS = 2048
 LARGEST_TOLERANCE = 3.0
 GAUNTLET_SHARE, SMALLEST_TOLERANCE = 0.9, 0.03
 """The default tolerance is this share of the gauntlet's regret, plus this share of its standard error."""
-STRETCHED_FIELDS, STRETCHES = (5, 20), (1, 1.15)
+STRETCHED_FIELDS, STRETCHES = (5, 20, 100), (1, 1.3, 1.7)
 """With short games, a regret allows for far more drift than most runs have, so the default tolerance is stretched.
 A few snapshots cannot show their drift, and get no such credit."""
 FAR, FAR_GROWTH, NEAR_GROWTH = 1.4, 0.3, 0.1
@@ -67,7 +67,7 @@ class Assessor:
     """Keeps one contest's race up to date, in a thread when asked to, so that no slot waits for it."""
 
     def __init__(self, contest: Contest, ledger: Ledger, ladder: Ladder, *, background: bool) -> None:
-        self._contest, self._ledger, self._ladder, self._background = contest, ledger, ladder, background
+        self._contest, self._ledger, self._ladder, self.background = contest, ledger, ladder, background
         self._coming: Future[Race] | None = None
         self.race: Race | None = None
         self.unseen = 0.0
@@ -88,7 +88,7 @@ class Assessor:
         games = self._contest.games(((pairing, pairing.ended) for pairing in pairings), len(shares))
         inputs = self._contest, games, shares, {pairing: pairing.ended.pairs for pairing in pairings}
         self.unseen = 0
-        if self._background:
+        if self.background:
             thread = ThreadPoolExecutor(1)
             self._coming = thread.submit(assess, *inputs)
             thread.shutdown(wait=False)

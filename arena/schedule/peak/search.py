@@ -31,12 +31,14 @@ class Standing(NamedTuple):
     expected_loss: float
 
 
-def usual_cost(snapshots: int, games: int) -> int:
-    """Return about how many full-length games a search with short games costs, with its confirmation.
+def usual_cost(snapshots: int, games: int, *, screened: bool = True) -> int:
+    """Return about how many full-length games a search costs, with its confirmation.
 
-    It follows the benchmark's figures at a drift of 6 Elo.
+    It follows the benchmark's figures, with short games at a drift of 6 Elo or without them. Below 2,000 `games` the
+    default tolerance no longer grows, so only the budget makes a search cheaper.
     """
-    return round(games * (1 + min(snapshots - 1, 0.15 * math.sqrt(snapshots))))
+    matches = 0.15 * math.sqrt(snapshots - 1) if screened else 0.22 * (snapshots - 1)
+    return games + round(min(snapshots * games, matches * max(games, 2000)))
 
 
 class PeakSearch:
@@ -90,7 +92,8 @@ class PeakSearch:
 
     def next_pair(self, loaded: Collection[str] = ()) -> Pair | None:
         ledger = self._ledger
-        self._advance()
+        if not self._plan.orders:
+            self._advance()
         while not self._decision and (plan := self._plan).orders:
             if sum(plan.costs[rung] * pairs for rung, pairs in ledger.in_flight.items()) >= plan.in_flight:
                 return None
@@ -194,7 +197,10 @@ class PeakSearch:
         return left + math.ceil(max(contest.budget, started + planned) - ended) + confirmation
 
     def verdict(self) -> PeakVerdict:
-        return describe(self._contest, self._ledger, self._ladder, self._phase(), self._decision)
+        phase, race = self._phase(), self._assessor.race
+        # While slots are at work, a large field's verdict makes do with the last estimate.
+        at_hand = race.posterior if race and self._assessor.background and phase != "done" else None
+        return describe(self._contest, self._ledger, self._ladder, phase, self._decision, at_hand)
 
     def _phase(self) -> Phase:
         if self._hold or (self._contest.candidates and not self._decision):
@@ -247,7 +253,7 @@ class PeakSearch:
         if self._decision or not self._contest.candidates:
             return
         assessor = self._assessor
-        if assessor.unseen >= self._plan.batch:
+        if assessor.unseen >= self._plan.batch or (assessor.unseen and assessor.background and not assessor.race):
             assessor.renew()
         assessor.collect()
         if assessor.race is not self._plan.race or not (self._plan.orders or self._plan.stop):

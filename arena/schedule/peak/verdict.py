@@ -8,12 +8,12 @@ from arena.schedule.peak.contest import Contest
 from arena.schedule.peak.ladder import Ladder
 from arena.schedule.peak.ledger import CONFIRMATION, Ledger
 from arena.schedule.peak.plan import Stop
-from arena.schedule.peak.race import assess, judge
+from arena.schedule.peak.race import DRAWS, assess, judge
 from arena.stats.bradley_terry import Floats
 from arena.stats.strengths import Posterior, fit
 
 Phase = Literal["search", "confirmation", "done"]
-DRAWS = 2048
+THINNING = 8
 DRIFT_ELO = 250
 """Scale and drift are measured on the players this near the top."""
 
@@ -82,11 +82,19 @@ class PeakVerdict(TypedDict):
     shares_openings: bool
 
 
-def describe(contest: Contest, ledger: Ledger, ladder: Ladder, phase: Phase, decision: Decision | None) -> PeakVerdict:
-    """Return the verdict. Its estimates use the confirmation too, which the choice of the pick never does."""
+def describe(
+    contest: Contest, ledger: Ledger, ladder: Ladder, phase: Phase, decision: Decision | None, at_hand: Posterior | None
+) -> PeakVerdict:
+    """Return the verdict, from an estimate that is at hand or else from a new one.
+
+    A new one uses the confirmation too, which the choice of the pick never does.
+    """
     rules, index, shares = contest.rules, contest.field.index, [rung.share for rung in ladder.rungs]
-    games = contest.games(((pairing, pairing.counted) for pairing in ledger), len(shares))
-    posterior = fit(contest.field, games, shares, draws=DRAWS, seed=rules.seed)
+    if at_hand:
+        posterior = at_hand._replace(draws=at_hand.draws[:, ::THINNING])
+    else:
+        games = contest.games(((pairing, pairing.counted) for pairing in ledger), len(shares))
+        posterior = fit(contest.field, games, shares, draws=DRAWS, seed=rules.seed)
     names, opponents = [*contest.snapshots, *rules.opponents], [index[name] for name in rules.opponents]
     numbers = [index[name] for name in names]
     draws = posterior.draws[0]
@@ -95,7 +103,9 @@ def describe(contest: Contest, ledger: Ledger, ladder: Ladder, phase: Phase, dec
         zip(names, _intervals(draws[:, numbers] - draws[:, opponents].mean(1)[:, None], means), strict=True)
     )
     rivals = numbers[: len(contest.snapshots)] if rules.is_pool else numbers
-    chances = np.bincount(draws[:, rivals].argmax(1), minlength=len(names)) / DRAWS if rivals else np.zeros(len(names))
+    chances = (
+        np.bincount(draws[:, rivals].argmax(1), minlength=len(names)) / len(draws) if rivals else np.zeros(len(names))
+    )
 
     pick, stop, regret, tolerance = None, None, 0.0, rules.tolerance or 0.0
     if decision:
@@ -129,7 +139,7 @@ def describe(contest: Contest, ledger: Ledger, ladder: Ladder, phase: Phase, dec
         search_cost=search_cost,
         tolerance=tolerance,
         rests_on_short_games=any(rung["games"] for rung in rungs[1:])
-        and not _stands_alone(contest, ledger, pick, max(regret, tolerance)),
+        and (bool(at_hand) or not _stands_alone(contest, ledger, pick, max(regret, tolerance))),
         rungs=rungs,
         opponents=list(rules.opponents),
         sweep=any(entrant.values for entrant in contest.entrants.values()),
