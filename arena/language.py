@@ -12,9 +12,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from arena.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from babel.messages.catalog import Message as CatalogueEntry
 
 ENGLISH = "en"
 LANGUAGES = (ENGLISH, "ja")
@@ -128,7 +131,12 @@ def _read_catalogue(language: str) -> Mapping[str, str]:
 
     with (CATALOGUES / f"{language}.po").open("rb") as file:
         entries = [entry for entry in read_po(file) if entry.id and first_form(entry.string) and not entry.fuzzy]
-    return {f"{e.context}\x04" * bool(e.context) + first_form(e.id): first_form(e.string) for e in entries}
+    return {key_of(entry): first_form(entry.string) for entry in entries}
+
+
+def key_of(entry: "CatalogueEntry") -> str:
+    """Return the key under which gettext looks an entry up."""
+    return f"{entry.context}\x04" * bool(entry.context) + first_form(entry.id)
 
 
 def first_form(text: str | Sequence[str] | None) -> str:

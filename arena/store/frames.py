@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from arena.config.public import public_toml
 from arena.language import Message
 from arena.records import Effort
 from arena.store.database import reading
@@ -74,8 +73,12 @@ def read_run(folder: Path) -> StoredRun:
 def _drop_secrets_of_format_1(stored: StoredRun) -> None:
     """Format 1 could keep values of `env`: in a config's numbers and comments, and in what an engine printed."""
     commands = stored.commands.index[stored.commands["folder"] == ""]
+    if commands.empty:
+        return
+    from arena.config.public import public_toml  # which imports pydantic
+
     stored.commands.loc[commands, "config"] = stored.commands["config"][commands].map(public_toml)
-    if len(commands) and any(described.get("env") for described in stored.players["description"]):
+    if any(described.get("env") for described in stored.players["description"]):
         for frame, column in ((stored.notices, "text"), (stored.players, "disabled")):
             texts = [
                 text.partition(" It last said:")[0] if " It last said:" in (text or "") else text
