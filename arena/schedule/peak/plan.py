@@ -25,7 +25,7 @@ FIRST_PAIRS, FIRST_SHORT_PAIRS = 4, 32
 """Everyone plays one of these, whatever its neighbours suggest."""
 WATCHED_PAIRS = 100
 """While snapshots keep coming, each run's latest play this many, or a decline would go unseen."""
-SUSPICION, ALARM_SHARE = 0.5, 0.2
+SUSPICION, ALARM_SHARE = 0.4, 0.2
 """A decline of this chance gets games to settle it, until the search has cost this share of the gauntlet."""
 AUDIT_SHARE, LEADER_AUDIT_SHARE, AUDITED_ELO = 0.055, 0.015, 250
 """Short games are never trusted unchecked. The two players that differ most, among those this near the leader, meet at
@@ -106,21 +106,23 @@ class Planner:
 
     def plan(self) -> Plan | None:
         """Return the plan, or None when that needs an estimate and there is none."""
-        race, left = self._race, self._contest.budget - self._spent
+        race, left = self._race, round(self._contest.budget - self._spent, 9)
         if first := self.first_pairs():
             return self._plan(first, allowance=math.inf)
         if race is None:
             return None
         settled = race.regret <= race.tolerance
         duels = self._audit(race, settled)
-        targets, players = self._suspected(race) if settled else self._contenders(race)
+        targets, players = self._suspected(race)
+        if not settled and not len(players):
+            targets, players = self._contenders(race)
         if settled and not duels and not len(players):
             return Plan(self._costs, race, stop="tolerance", batch=self._batch(race))
-        if left > 1e-9 and len(players):
+        if left > 0 and len(players):
             duels += self._design(race, targets, players, duels)
-        if left > 1e-9 and duels:
+        if left > 0 and duels:
             return self._plan(duels + self._upkeep(race, duels), allowance=left)
-        stop: Stop = "tolerance" if settled and not duels else "repeats" if left > 1e-9 else "budget"
+        stop: Stop = "tolerance" if settled and not duels else "repeats" if left > 0 else "budget"
         return Plan(self._costs, race, stop=stop, batch=self._batch(race))
 
     def first_pairs(self) -> Counter[Duel]:
@@ -171,6 +173,7 @@ class Planner:
         watching = self._hold and self._spent < ALARM_SHARE * self._contest.budget
         declines = [decline(race.posterior, run) for run in self._contest.runs if watching]
         suspected = [found for found in declines if found and SUSPICION <= found.chance < CERTAINTY]
+        suspected = [found for found in suspected if self._playable[[found.peak, found.players[-1]]].all()]
         players = np.array([player for found in suspected for player in found.players[:DESIGNED]], dtype=np.intp)
         return np.array([found.drops for found in suspected]).T, np.unique(players)
 

@@ -277,5 +277,6 @@ class PeakSearch:
             enough = max(race.tolerance, min(regrets.values()) + 1e-6)
             confirmed = [name for name in self._begun_confirmations() if regrets[name] <= enough]
             pick = min(confirmed or regrets, key=regrets.__getitem__)
-            regret = race.regret if race.leader not in self._contest.racers[: len(regrets)] else regrets[pick]
+            # In a sweep the leader may be the baseline. The pick is then only its best challenger.
+            regret = regrets[pick] if self._contest.field.names[race.leader] in regrets else race.regret
             self._decision = Decision(pick, stop, regret, race.tolerance, provisional=False)
