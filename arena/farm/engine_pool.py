@@ -55,6 +55,8 @@ class EnginePool:
         """The most recently used comes last."""
         self._memory_mb: dict[Engine, float] = {}
         self._running: set[Engine] = set()
+        self._loading: set[Engine] = set()
+        """Twins that load while others play."""
         self._greeted: dict[object, Engine] = {}
         self._ending = threading.Lock()
         self._last_game_at = self._next_weighing = perf_counter()
@@ -101,10 +103,7 @@ class EnginePool:
             kept.used_at = now
             kept.waited_s = 0 if timed else max(0, kept.waited_s - bearable_s)
             if self._needs_twin(kept):
-                kept.waited_s = 0
-                with suppress(SetupError):  # the engines that it has can go on
-                    self._start(player, wanted, kept, groups)
-                    kept.engines.insert(0, kept.engines.pop())
+                self._start_twin(player, wanted, kept, groups)
         engines = self._ready(sides, groups)
         if timed:
             self._finish_resets()  # their work could disturb a search
@@ -121,6 +120,7 @@ class EnginePool:
                 engine.process.release()
                 self._memory_mb.pop(engine, None)
             self._running = self._running - set(engines)
+        self._loading -= set(engines)
         self._greeted = {key: engine for key, engine in self._greeted.items() if engine not in engines}
         for kept in self._kept.values():
             kept.engines = [engine for engine in kept.engines if engine not in engines]
@@ -189,6 +189,11 @@ class EnginePool:
         """Return whether the engine is fit to play. That it died or hung while idle is no game's business."""
         with suppress(SetupError):
             engine.finish_reset(self._reset_timeout_s(kept))
+            if engine in self._loading:
+                self._loading.remove(engine)
+                self.loading_s += engine.take_waited_s()
+                engine.process.survey()
+                _check_unchanged(engine.player)
             if not engine.connection.out_of_step:
                 return True
         self.discard([engine])
@@ -212,13 +217,28 @@ class EnginePool:
                 taken.append(self._begin_reset(player, wanted, kept, taken + unwilling))
 
     def _needs_twin(self, kept: _Kept) -> bool:
+        """Whether waiting for slow resets has cost more than the work of one more load would."""
+        if kept.waited_s < _TWIN_HURDLE_S or kept.uses_gpu or not 0 < len(kept.engines) < _MOST_TWINS:
+            return False
+        reset_s = min(engine.quickest_reset_s for engine in kept.engines)
         return (
-            kept.waited_s > kept.load_s + _TWIN_HURDLE_S
-            and 0 < len(kept.engines) < _MOST_TWINS
-            and not kept.uses_gpu
-            and min(engine.quickest_reset_s for engine in kept.engines) > _SLOW_RESET_S
+            reset_s > _SLOW_RESET_S
+            and kept.waited_s > kept.load_s - reset_s
+            and self._loading.isdisjoint(kept.engines)
             and (self._fits(kept.memory_mb) or self._has_forgotten_twin(kept))
         )
+
+    def _start_twin(self, player: Player, wanted: Wanted, kept: _Kept, playing: list[_Kept]) -> None:
+        """Start one more engine, which loads during the next games."""
+        kept.waited_s = 0
+        self._make_room(kept.memory_mb, playing)
+        with suppress(SetupError):  # the engines that it has can go on
+            engine = self._launch(player, playing)
+            with self.discarded_on_failure(engine):
+                engine.begin_reset(wanted(engine), self._reset_timeout_s(kept))
+            kept.engines.append(engine)
+            self._loading.add(engine)
+            self._memory_mb[engine] = kept.memory_mb
 
     def _has_forgotten_twin(self, needy: _Kept) -> bool:
         """Whether a twin that could make room has been idle for so long that the swap will not soon be undone."""
