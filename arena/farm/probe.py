@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from arena.config.time_control import Limit
-from arena.config.values import SHORTEST_SECRET, Player
 from arena.farm.engine_pool import EnginePool
 from arena.farm.probe_messages import Probe, Probed
 from arena.farm.sample_searches import (
@@ -70,13 +69,13 @@ class _Prober:
         probed = self._described(engine)
         second = Sampler(engine, self._load_timeout_s)
         with suppress(SetupError), pool.discarded_on_failure(engine):
-            if first.aspects:
+            if first.aspects.keys() - {ID}:
                 self._sample(second, takes_nodes=takes_nodes, long=LONG_SEARCHES in first.aspects)
         self._try_limits()
         untimed = [limit for limit in task.limits if task.times_search and not limit.timed]
         return replace(
             probed,
-            signature=probed.signature | repeated(first.aspects, second.aspects),
+            signature=repeated(first.aspects, second.aspects),
             observation=observation,
             nps=second.nps,
             search_ms={limit.token: self._search_ms(limit) for limit in untimed},
@@ -89,7 +88,7 @@ class _Prober:
         takes_nodes = any(aspect != ID and not aspect.startswith(TIMED) for aspect in expected)
         self._sample(sampler, takes_nodes=takes_nodes, long=LONG_SEARCHES in expected, sure=True)
         check_first_search(engine, sampler.first_output)
-        return replace(probed, signature=probed.signature | sampler.aspects)
+        return replace(probed, signature=sampler.aspects)
 
     def switches(self) -> Probed:
         expected = self._player.signature
@@ -187,14 +186,8 @@ class _Prober:
             *loading_warnings(engine.load_lines),
         )
         facts = (engine.id, engine.options, settings.offered, dict(engine.pinned), settings.snapshot_option, warnings)
-        return Probed(*facts, *self._pool.cost(self._player), signature={ID: _public_id(engine.id, self._player)})
+        return Probed(*facts, *self._pool.cost(self._player))
 
 
 def _was_silent(error: SetupError) -> bool:
     return isinstance(error.__cause__, SilenceError)
-
-
-def _public_id(engine_id: str, player: Player) -> str:
-    for value in player.env.values():
-        engine_id = engine_id.replace(value, "(hidden)") if len(value) >= SHORTEST_SECRET else engine_id
-    return engine_id

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from arena.config.content import digest_of
 from arena.config.time_control import Limit
-from arena.config.values import HASH_OPTIONS, THREAD_OPTIONS, Conditions
+from arena.config.values import HASH_OPTIONS, SHORTEST_SECRET, THREAD_OPTIONS, Conditions
 from arena.game.clock import Clock
-from arena.identity.signature import FIRST_SCORES, LONG_SEARCHES, SCORES_VARY, SEARCHES, TIMED
+from arena.identity.signature import FIRST_SCORES, ID, LONG_SEARCHES, SCORES_VARY, SEARCHES, TIMED
 from arena.records import NO_SCORE
 from arena.usi.engine import Engine
 from arena.usi.errors import SetupError
@@ -50,7 +50,7 @@ class Sampler:
 
     def __init__(self, engine: Engine, load_timeout_s: float) -> None:
         self._engine, self._load_timeout_s = engine, load_timeout_s
-        self.aspects: dict[str, str] = {}
+        self.aspects = {ID: _public_id(engine)}
         self.nps = 0.0
         self.first_output = b""
         """What it printed in its first search. Empty until it has answered one."""
@@ -134,11 +134,16 @@ def search(engine: Engine, position: str, limit: Limit, timeout_s: float) -> Sea
 def check_first_search(engine: Engine, output: bytes) -> None:
     """Raise SetupError if an engine that has searched says that it is not using its evaluation."""
     lines = [readable(line) for line in (*output.splitlines(), *engine.process.stderr.splitlines())]
-    check_side_output(lines, engine.options)
+    check_side_output(lines, engine.options | {"snapshot": engine.player.snapshot or ""})
     fallback = engine.known.fallback_line
     is_wanted = engine.options.get("EvalFile", "<")[:1] not in ("<", "") and engine.options.get("Use NNUE") != "false"
     if fallback and is_wanted and any(fallback in line for line in lines):
         raise SetupError("load", "it fell back to its classical evaluation. The file's name must begin with 'shogi'.")
+
+
+def _public_id(engine: Engine) -> str:
+    secrets = [value for value in engine.player.env.values() if len(value) >= SHORTEST_SECRET]
+    return re.sub("|".join(map(re.escape, secrets)), "(hidden)", engine.id) if secrets else engine.id
 
 
 def nodes_per_second(searches: list[Search]) -> float:

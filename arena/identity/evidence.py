@@ -17,7 +17,7 @@ class Evidence:
     parts: dict[str, str] = field(default_factory=dict)
     """A digest of each setting and each named file, under a label such as `option evaldir/nn.bin`."""
     seen: dict[str, str] = field(default_factory=dict)
-    """A digest of each other file that it reads, by its path from the config's folder."""
+    """A digest of each other file that it reads, by its path, which begins with ./ inside the config's folder."""
     outputs: list[str] = field(default_factory=list)
     """The labels and paths of what it writes. They do not count against a start that only reads them."""
     unread: list[str] = field(default_factory=list)
@@ -47,8 +47,9 @@ class Evidence:
         old, new = self._seen_files(outputs), now._seen_files(outputs)
         gone, come = [old[file] for file in old.keys() - new], [new[file] for file in new.keys() - old]
         # One start may show less than another, so a file that was there both times need not have been seen both times.
-        removed = [path for path in gone if come or not os.path.exists(folder / path)]
-        added = [path for path in come if gone or last_written(folder / path) > self.time]
+        is_replaced = (gone and come) or self.parts["cwd"] != now.parts["cwd"]
+        removed = [path for path in gone if is_replaced or not os.path.exists(folder / path)]
+        added = [path for path in come if is_replaced or last_written(folder / path) > self.time]
         if removed or added:
             return f"its {listed(sorted({os.path.basename(path) for path in removed + added}), 3)} changed"
         return signature.difference(self.signature, now.signature)

@@ -1,5 +1,6 @@
 """Decides which files are part of a player, from what its config names and what its engine was seen to do."""
 
+import glob
 import math
 import os
 import time
@@ -40,7 +41,8 @@ class PlayerFiles:
         self._player, self._trial = player, trial
         observation = trial.observation
         self._read = {os.path.realpath(path): stamp for path, stamp in observation.read.items()}
-        self._written = [Path(os.path.realpath(path)) for path in (*observation.written, *player.writes)]
+        self._written = {Path(os.path.realpath(path)) for path in observation.written}
+        self._writes = [Path(path) for path in player.writes if not named.is_shared(Path(path), player)]
         behind_wrappers = [Path(path).parent for path in observation.programs if not is_system(path, player.folder)]
         self._homes = list(dict.fromkeys([*reversed(named.homes(player)), *behind_wrappers]))
         self._texts: dict[str, str] = {}
@@ -149,7 +151,7 @@ class PlayerFiles:
                 )
         for file in files:
             file_label = label if file == path else f"{label}/{file.relative_to(path).as_posix()}"
-            if self._is_by_product(file, path):
+            if self._is_in_writes(file, path) or self._is_by_product(file, path):
                 self._outputs.append(file_label)
             else:
                 self._files[file_label] = file
@@ -174,19 +176,19 @@ class PlayerFiles:
             self._files["program"] = Path(player.command[0])
         for name in self._trial.known.own_files:
             self._add_if_there(name, named.located(name, self._homes))
-        # Options files are the player's whatever its engine is called, as they were before engines were told apart.
+        # A fork of YaneuraOu reads this whatever it calls itself and its options.
         self._add_if_there("engine_options.txt", named.located("engine_options.txt", self._homes))
         for label, text, path in named.settings(player):
             if label in taken:
                 continue
-            if not path or named.is_shared(path, player) or (player.snapshot and path.is_relative_to(player.snapshot)):
+            if not path or named.is_shared(path, player) or self._is_in_or_around_snapshot(path):
                 self._texts[label] = text
-            elif self._is_output(path):
+            elif self._is_in_writes(path, path) or self._is_output(path):
                 self._outputs.append(label)
             else:
                 for file in files_of(path):
                     file_label = label if file == path else f"{label}/{file.relative_to(path).as_posix()}"
-                    if self._is_output(file):
+                    if self._is_in_writes(file, path) or self._is_output(file):
                         self._outputs.append(file_label)
                     else:
                         self._files[file_label] = file
@@ -201,14 +203,14 @@ class PlayerFiles:
 
         def from_folder(file: Path) -> str:
             roots = [root for root in (Path(player.folder), real_folder) if file.is_relative_to(root)]
-            return file.relative_to(roots[0]).as_posix() if roots else str(file)
+            return f"./{file.relative_to(roots[0]).as_posix()}" if roots else str(file)
 
         def is_foreign(file: Path) -> bool:
             return (
                 is_system(file, player.folder) or is_private(file, homes) or bool(cache and file.name.endswith(cache))
             )
 
-        written = (named.tidy(Path(path)) for path in (*self._trial.observation.written, *player.writes))
+        written = (*(named.tidy(Path(path)) for path in self._trial.observation.written), *self._writes)
         self._outputs += [from_folder(file) for file in written if not is_foreign(file)]
         observed = [named.tidy(Path(path)) for path in self._trial.observation.read]
         observed = [file for file in observed if not is_foreign(file) and not is_foreign(Path(os.path.realpath(file)))]
@@ -217,7 +219,7 @@ class PlayerFiles:
             if (real := os.path.realpath(file)) in listed:
                 continue
             listed.add(real)
-            if self._was_written(file):
+            if self._was_written(file) or any(map(file.is_relative_to, self._writes)):
                 self._outputs.append(from_folder(file))
             else:
                 seen[from_folder(file)] = Path(player.folder, from_folder(file))
@@ -229,20 +231,28 @@ class PlayerFiles:
         if known.needs_evaluation and (missing := [name for name in known.evaluation_files if name not in names]):
             raise SetupError("load", f"its evaluation folder has no {missing[0]}, and it would play on without.")
         for model in (self._files[label] for label in self._evaluation if known.model_cache):
-            for file in sorted(model.parent.iterdir()):
-                is_cache = file.name.startswith(f"{model.name}.") and file.name.endswith(known.model_cache)
-                if is_cache and last_written(file) < last_written(model):
+            for file in model.parent.glob(f"{glob.escape(model.name)}.*{known.model_cache}"):
+                if last_written(file) < last_written(model):
                     raise SetupError("load", f"{file} is older than the model, and would play in its place. Delete it.")
 
     def _add_if_there(self, label: str, file: Path | None) -> None:
-        if file and file.is_file() and not self._was_written(file):
+        if file and file.is_file() and not self._was_written(file) and file not in self._writes:
             self._files[label] = file
+
+    def _is_in_or_around_snapshot(self, path: Path) -> bool:
+        """The snapshot is counted by itself, and a folder around it holds its siblings too."""
+        snapshot = self._player.snapshot
+        return bool(snapshot and (path.is_relative_to(snapshot) or Path(snapshot).is_relative_to(path)))
 
     def _was_read(self, file: Path) -> bool:
         return os.path.realpath(file) in self._read
 
     def _was_written(self, file: Path) -> bool:
-        return any(map(Path(os.path.realpath(file)).is_relative_to, self._written))
+        return Path(os.path.realpath(file)) in self._written
+
+    def _is_in_writes(self, file: Path, named_path: Path) -> bool:
+        """Whether `writes` covers a file of a named path. A folder around that path, as of a learner, does not."""
+        return any(file.is_relative_to(path) and path.is_relative_to(named_path) for path in self._writes)
 
     def _was_changed(self, file: Path) -> bool:
         stamp = file_stamp(file)

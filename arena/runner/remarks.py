@@ -43,7 +43,7 @@ def _uneven_option_files(probes: Mapping[str, Probed]) -> Iterator[str]:
             default = probed.offered[option].default if option in probed.offered else ""
             by_value[probed.sent.get(option, default)].append(name)
         for value, names in by_value.items():
-            others = [name for name in probes if name not in names]
+            others = [name for other, group in by_value.items() if other != value for name in group]
             pinned = [name for name in names if option in probes[name].pinned]
             if others and pinned:
                 yield Message(

@@ -18,6 +18,9 @@ _FAILURE = re.compile(
 _ANY_ERROR = re.compile(r"\berror\s*:(?!\s*\d*\.\d)", re.IGNORECASE)
 _ABOUT_A_BOOK = re.compile(r"\.(db|ybb)\b|book\.bin|\bno_book\b|\bbook( |file|$)", re.IGNORECASE)
 _ABOUT_A_LIBRARY = re.compile(r"\.(so|dll|dylib)\b|\blibrar(y|ies)\b", re.IGNORECASE)
+_ABOUT_AN_EVALUATION = re.compile(
+    r"eval|nnue|model|weight|param|\bnet(work)?\b|\.(bin|onnx|np[yz]|pth?)\b", re.IGNORECASE
+)
 _OVERRIDE = re.compile(r"engine option override\. name = (.+?) , value = ?(.*)")
 
 
@@ -84,10 +87,12 @@ def check_loading(lines: list[str], sent: Mapping[str, str]) -> dict[str, str]:
 def check_side_output(lines: list[str], sent: Mapping[str, str]) -> None:
     """Raise SetupError if standard error or a first search reports a failed load.
 
-    The test is narrower than before `readyok`, since working GPU engines complain there of optional libraries.
+    The test is narrower than before `readyok`, since shells and libraries complain there of much that is harmless.
     """
     for line, words in _without_paths(lines, sent):
-        if _FAILURE.search(words) and not (_ABOUT_A_BOOK.search(words) or _ABOUT_A_LIBRARY.search(words)):
+        is_harmless = _ABOUT_A_BOOK.search(words) or _ABOUT_A_LIBRARY.search(words)
+        is_about_its_net = words != line or _ABOUT_AN_EVALUATION.search(words)
+        if _FAILURE.search(words) and is_about_its_net and not is_harmless:
             raise SetupError("load", f"it reported a failed load: {line}")
 
 

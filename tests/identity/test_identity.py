@@ -10,7 +10,7 @@ import pytest
 
 import arena
 from arena.identity.observe import is_private, is_system
-from tests.identity.conftest import ENGINE, engine, linux
+from tests.identity.conftest import ENGINE, ProbingFarm, engine, linux
 
 NET = {"options": {"EvalDir": "net"}}
 MODEL = {"options": {"DNN_Model": "nets/a.onnx"}}
@@ -65,6 +65,41 @@ def test_what_it_writes_or_leaves_alone_does_not(bench, either_way, table, files
     bench.play()
     bench.put(changes)
     assert bench.play() == 0
+
+
+def test_a_learners_folder_in_writes_hides_none_of_its_snapshots(bench):
+    bench.put({"evalsave/0/nn.bin": "0"})
+    bench.write(engine(snapshots="evalsave/*", options={"RolloutNet": "../evalsave"}, writes="evalsave"))
+    bench.play()
+    assert bench.files("new/0") == ["evalsave/0/nn.bin"]
+
+
+@linux
+def test_another_working_folder_counts_by_what_is_read_there(bench):
+    bench.put({"second/unread": "1", "third/optional.ini": "1"})
+    games = []
+    for folder in ("home", "second", "third"):
+        bench.write(engine("plain", "opens=opt|ional.ini", cwd=folder))
+        games.append(bench.play())
+    assert games == [2, 0, 2]
+
+
+def test_an_engine_that_cannot_run_on_the_driver_is_checked_on_a_node(bench, monkeypatch):
+    class Node(ProbingFarm):
+        def submit(self, slot, task):
+            bench.put({"home/outage": None} if (bench.folder / "home/outage").exists() else {})
+            super().submit(slot, task)
+
+    node = Node()
+    monkeypatch.setattr("arena.farm.ray.address.checked_address", lambda address: address)
+    monkeypatch.setattr("arena.runner.session.LocalFarm", lambda *_, **__: ProbingFarm())
+    monkeypatch.setattr("arena.farm.ray.farm.RayFarm", lambda *_, **__: node)
+    bench.put({"home/outage": "", "net/nn.bin": "1"})
+    bench.write(engine(eval="net", env={"MOCK_OUTAGE": "outage"}))
+    bench.project.play(ray="cluster")
+    full = next(task for task in node.probes if task.kind == "full")
+    assert str(bench.folder / "net/nn.bin") in [content.path for content in full.player.contents]
+    assert "searches" in node.players["new"].signature
 
 
 def test_a_cache_may_be_made_again(bench):

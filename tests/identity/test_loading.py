@@ -173,6 +173,8 @@ def test_the_points_of_a_sweep_are_players_that_may_search_alike(bench):
         ("info string Error! : read file error , file = /home/notebook/KK_synthesized.bin", True, True),
         ("model.onnx file not found", True, True),
         ("info string validation error: 0.123", False, False),
+        ("bash: warning: setlocale: LC_ALL: cannot change locale (ja_JP): No such file or directory", True, False),
+        ("cannot open /srv/file not found/a", True, True),
         ("CUDA error: no card, so the CPU is used", True, False),
         ("W Could not load dynamic library 'libcudart.so.11.0'", True, False),
     ],

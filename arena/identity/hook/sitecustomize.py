@@ -1,5 +1,7 @@
 """Logs the files that a Python engine imports or opens, where no tracer can. The log's form is tracer.py's."""
 
+from __future__ import annotations  # the engine's Python may be old
+
 import os
 import sys
 from typing import Any
