@@ -53,9 +53,6 @@ class Completed(NamedTuple):
         return self.job.answered_by
 
 
-Outcome = Completed
-
-
 @dataclass(slots=True, eq=False)
 class _Slot:
     """The dispatcher's record of a slot."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from time import thread_time
 
-from arena.farm.dispatch import Job, Outcome
+from arena.farm.dispatch import Completed, Job
 from arena.farm.messages import Play, Played, Unplayable
 from arena.language import Message
 from arena.runner.faults import HostFaults, PlayerFaults, fault_summary, losers_by_fault
@@ -85,7 +85,7 @@ class Loop:
                 return job
         return None
 
-    def _take(self, outcome: Outcome) -> None:
+    def _take(self, outcome: Completed) -> None:
         job, reply = outcome.job, outcome.reply
         task, match = job.task, job.owner
         if not (isinstance(task, Play) and isinstance(match, Match)):
@@ -98,7 +98,7 @@ class Loop:
             match.record(job, reply, outcome.host)
             self._account_for(reply)
 
-    def _doubts_host(self, outcome: Outcome, task: Play, played: Played) -> bool:
+    def _doubts_host(self, outcome: Completed, task: Play, played: Played) -> bool:
         """Return whether a fault in this pair may be its host's. The pair is then played again on another."""
         dispatcher, host = self._session.dispatcher, outcome.host_name
         engines = {side.name: side.engine for side in (task.player, task.opponent)}
@@ -116,7 +116,7 @@ class Loop:
                 return True
         return False
 
-    def _exclude(self, outcome: Outcome, engine: str, cause: str) -> None:
+    def _exclude(self, outcome: Completed, engine: str, cause: str) -> None:
         """Set all of a host's games aside, since those that it finished were only the ones that missed the fault."""
         host = outcome.host_name
         self._session.notices.warn(

@@ -83,7 +83,9 @@ def test_env_values_reach_neither_the_store_nor_a_report(project, capfd):
         "b": mock(faults=["crash"], rate=0.2, from_ply=2) | {"env": {"SAID": "out of cheese"}},
         "c": {"command": str(talker), "env": {"TOKEN": "SECRET_START"}},
     }
-    engines["a"]["command"][-1] = engines["a"]["command"][-1].replace("987", r"9\u00387")  # so that only the engine says it
+    engines["a"]["command"][-1] = engines["a"]["command"][-1].replace(
+        "987", r"9\u00387"
+    )  # so that only the engine says it
     project.write(engines, games=10)
     with project.config.open("a") as config:
         config.write('# env = { OLD = "SECRET_COMMENT" }\n')
