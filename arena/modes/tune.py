@@ -174,8 +174,10 @@ class TuneMode(Mode[TuneVerdict]):
                 f"{name} {_shown(o['start'])} → {_shown(verdict['values'][name])}" for name, o in changed.items()
             ]
             yield _("Changed: {changes}.").format(changes=_few(changes))
-        idle = [name for name, option in verdict["options"].items() if not option["matters"]]
-        if idle and verdict["phase"] != "search":
+        unseen = [name for name, o in verdict["options"].items() if not o["matters"] and verdict["phase"] != "search"]
+        if guessed := [name for name in unseen if name in changed]:
+            yield _("These moved on weak evidence, and may not matter: {options}.").format(options=_few(guessed))
+        if idle := [name for name in unseen if name not in changed]:
             yield _(
                 "These did not matter, as far as the games show: {options}. An effect of less than about {elo:.0f} Elo "
                 "can go unseen."
@@ -195,7 +197,7 @@ class TuneMode(Mode[TuneVerdict]):
 
     @classmethod
     def standing(cls, verdict: TuneVerdict) -> str:
-        if verdict["phase"] != "search":
+        if verdict["confirmation_games"]:
             return _("tuned against start: {margin}").format(margin=margin(confirmation_of(verdict)))
         return _("tuning: {changed} of {options} options changed").format(
             changed=len(_changed(verdict)), options=len(verdict["options"])

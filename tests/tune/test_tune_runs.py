@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -42,6 +43,8 @@ def test_a_tune_finds_better_values_measures_them_and_goes_on_with_more_games(pr
     assert project.count() == 400 and processes(project) < 10
     report = " ".join(results.render("text").split())
     assert "beat the start on fresh games" in report and f"Margin 60 → {values['Margin']}" in report
+
+    assert re.search(r"(did|may) not matter[^.]*Idle", report)
 
     written = given.replace("60", str(values["Margin"])).replace("0.5,", f"{values['Ratio']},")
     assert (project.out / "tuned.params").read_text() == written
