@@ -27,6 +27,7 @@ _UNSURE_TIMEOUT_S = 5
 """For `go nodes`, on which some engines search for ever."""
 _SHORT_MS, _LONG_MS = 10, 200
 _SPEED_MS = 500
+_QUIT_S = 2
 
 
 def run_probe(task: Probe, pool: EnginePool) -> Probed:
@@ -158,6 +159,8 @@ class _Prober:
                     yield engine, observer
                     observer.look(engine.process.survey())
                     engine.end_game("draw", reset=False)
+                    engine.connection.send(b"quit\n")
+                    engine.process.exit_status(_QUIT_S)
                     return
                 finally:
                     self._pool.discard([engine] if engine else [])
