@@ -31,6 +31,7 @@ class Seat:
         self.searches = 0
         """Counted only under a timed limit, as is `searched_s`."""
         self.searched_s = 0.0
+        self._rests = self.timed and not self.ponders
         self._threads = player.threads
         self._charged = player.limit.has_clock
         self._pondered = b""
@@ -54,6 +55,8 @@ class Seat:
         if not self._constant:
             self._go = self._go_line("go", self._clocks)
             self._deadline_s = self.clock.deadline_s()
+        if self._rests:
+            self._meter.resume()
         if position == self._pondered:
             self._pondered = b""
             answer = self.engine.search(b"ponderhit\n", self._deadline_s, pondering=True)
@@ -65,6 +68,8 @@ class Seat:
             answer = self._after_echo(answer)
         self._last_move = answer[0]
         if self.timed:
+            if self._rests:
+                self._meter.pause()
             self._check_for_stall(self._deadline_s)
             self.searches += 1
             self.searched_s += answer[1] / 1000

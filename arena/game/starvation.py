@@ -31,20 +31,31 @@ class CpuMeter:
         self._name = name
         self._process = process
         self._threads = threads
-        self._last = process.cpu_usage()
+        self._last = self._at_answer = process.cpu_usage()
+        self._off_clock_s = 0.0
         self._wanted_s = 0.0
         self.searched_s = 0.0
         """The search time up to the last reading."""
         self.denied_s = 0.0
         """The part of it that was lost to waiting for a core."""
 
+    def pause(self) -> None:
+        """Note that the engine has answered. It often waits then, for its opponent's core, only to fall asleep."""
+        self._at_answer = self._process.cpu_usage()
+
+    def resume(self) -> None:
+        """Note that its clock starts again. What it has waited since `pause` cost it nothing."""
+        self._off_clock_s += self._process.cpu_usage().threads_since(self._at_answer)[1]
+
     def read(self, searched_s: float) -> None:
         """Take a reading, given the engine's search time in the game so far."""
         elapsed_s, self.searched_s = searched_s - self.searched_s, searched_s
         before, self._last = self._last, self._process.cpu_usage()
+        off_clock_s, self._off_clock_s = self._off_clock_s, 0
         if elapsed_s <= 0:
             return
         seen_s, waited_s = self._last.threads_since(before)
+        waited_s = max(0, waited_s - off_clock_s)
         used_s = max(seen_s, self._last.total_s - before.total_s)
         unseen_s, unexplained_s = used_s - seen_s, elapsed_s - (used_s + waited_s) / self._threads
         works = unseen_s > _TOLERATED_S or seen_s > _TOLERATED_SHARE * elapsed_s + _TOLERATED_S
@@ -53,7 +64,8 @@ class CpuMeter:
             waited_s += min(unexplained_s * self._threads, unseen_s * all_waits + seen_s * unreported_waits)
         at_once = max(1, (used_s + waited_s) / elapsed_s)
         self._wanted_s += (used_s + waited_s) / at_once
-        self.denied_s += waited_s / at_once
+        # An engine that had its cores all the time was denied nothing, however long some thread of it waited.
+        self.denied_s += min(waited_s / at_once, max(0, elapsed_s - used_s / self._threads))
 
     def check(self, nominal_s: float, extra_s: float = 0) -> None:
         """Raise StallError if it was starved. `nominal_s` is the time that its limit meant it to search."""

@@ -85,6 +85,23 @@ def metered(searched_s, threads, ran_s, waited_s):
     return meter
 
 
+def test_waits_after_an_answer_do_not_count():
+    """On a full machine, an engine that has answered waits behind its opponent before it can fall asleep."""
+    waits = iter([0, 0, 0.01, 0.4, 0.41])
+    runs = iter([0, 0, 0.25, 0.25, 0.5])
+
+    def cpu_usage():
+        ran_s = next(runs)
+        return CpuUsage(ran_s, {"thread": (ran_s, next(waits))})
+
+    meter = CpuMeter("engine", SimpleNamespace(cpu_usage=cpu_usage), 1)
+    for step in (meter.resume, meter.pause, meter.resume):
+        step()
+    meter.read(0.55)
+    assert meter.denied_s == pytest.approx(0.02)
+    assert metered(1, 1, 0.99, 1).denied_s == pytest.approx(0.01), "it cannot have lost what it was seen to use"
+
+
 def test_short_games_bear_a_brief_burst_but_not_a_lasting_one():
     tolerance, void = Tolerance(), []
     for game, waited_s in enumerate([0.15] * 7 + [0] * 3 + [0.15, 0.3]):
