@@ -70,18 +70,16 @@ def estimate(session: Session, games: Sequence[int | None], stored_games: int = 
 
 
 def _peak_games(session: Session, left: int) -> int | None:
-    snapshots = [
-        p for name, p in session.roster.players.items() if p.place is not None and name not in session.roster.opponents
-    ]
-    if (
-        len(snapshots) < _FEWEST_FOR_A_SEARCH
-        or len(session.config.controls) > 1
-        or session.config.match.screen == "off"
-    ):
+    config, players, opponents = session.config, session.roster.players, session.roster.opponents
+    snapshots = sum(player.place is not None and name not in opponents for name, player in players.items())
+    if snapshots < _FEWEST_FOR_A_SEARCH or len(config.controls) > 1:
         return None
+    # Only now, since they need SciPy.
+    from arena.modes.screen import Screen
     from arena.schedule.peak import usual_cost
 
-    cost = usual_cost(len(snapshots), session.config.games)
+    screened = config.match.screen != "off" and bool(Screen(players, opponents, lambda *_: True).automatic())
+    cost = usual_cost(snapshots, config.games * len(opponents), screened=screened)
     return cost if 2 * cost <= left else None
 
 

@@ -159,6 +159,14 @@ def test_the_best_or_the_named_players_play_on_and_a_check_counts_what_is_stored
     assert "10 games are stored already. 2 games to play" in printed
 
 
+def test_a_gauntlets_estimate_says_what_a_peak_search_would_cost(simulated, project):
+    project.snapshots({str(step): step for step in range(1, 18)})
+    write_gauntlet(project, games=2000)
+    with_short_games, without = (arena.check(time="n50000", set={"match.screen": on}).estimate for on in (True, False))
+    assert 2000 < with_short_games.peak_games < without.peak_games < without.games == 40_000
+    assert 'mode = "peak"' in str(without)
+
+
 @pytest.mark.parametrize(
     ("snapshot", "games", "outcome"), [("200", 40, None), ("100", 40, "accepted H0"), ("200", 2, "no decision")]
 )
