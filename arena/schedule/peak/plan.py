@@ -34,7 +34,7 @@ OPPONENT_SHARE = 0.03
 """The share of each rung's pairs that place the snapshots against the baseline. The confirmation does the rest."""
 DESIGNED = 48
 """The most players that one batch is designed for, unless that is under a tenth of the field."""
-IN_FLIGHT_PAIRS, IN_FLIGHT_SHARE = 8, 0.6
+IN_FLIGHT_PAIRS, IN_FLIGHT_SHARE = 12, 0.25
 """With short games, the pairs in flight cost at most this many full-length ones and this share of all that have ended.
 Many slots would otherwise be filled with long games that the short ones are about to make needless."""
 
@@ -77,10 +77,11 @@ class Plan:
             order.slots += 1
         order.pairs -= 1
         self.allowance -= self.costs[order.rung]
+        self.orders.remove(order)
         if self.allowance <= 0:
             self.orders.clear()
-        elif not order.pairs:
-            self.orders.remove(order)
+        elif order.pairs:
+            self.orders.append(order)  # orders take turns, so that an engine resets while others play
         return order
 
     def _claim(self, order: Order, loaded: Collection[str]) -> float:

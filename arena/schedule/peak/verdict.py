@@ -52,7 +52,7 @@ class RungVerdict(TypedDict):
     drift: Interval | None
     """How far the strengths differ from those at the asked limit beyond that scale, as a standard deviation."""
     estimates: dict[str, Interval]
-    """Of the players that have played here, against the mean of the snapshots near the top."""
+    """Against the mean of the snapshots near the top. Empty in a search without short games."""
 
 
 class PeakVerdict(TypedDict):
@@ -168,12 +168,11 @@ def _rungs(contest: Contest, ledger: Ledger, ladder: Ladder, posterior: Posterio
     members = np.flatnonzero(~field.outsiders)
     near = members[posterior.mean[members] >= posterior.mean[members].max(initial=-np.inf) - DRIFT_ELO]
     draws = posterior.draws - posterior.draws[:, :, near].sum(2, keepdims=True) / max(1, len(near))
+    shown = members.tolist() if len(ladder.rungs) > 1 else []
     rungs = []
     for number, (rung, cost) in enumerate(zip(ladder.rungs, ladder.costs(), strict=True)):
-        played = [pairing for pairing in pairings if pairing.rung == number and pairing.counted.pairs]
+        played = [pairing for pairing in pairings if pairing.rung == number]
         games, seconds = sum(pairing.counted.games for pairing in played), ladder.seconds(number)
-        present = {name for pairing in played for name in pairing.names}
-        shown = [n for n in members.tolist() if len(ladder.rungs) > 1 and (not number or field.names[n] in present)]
         curve = draws[number][:, shown]
         scale, drift = _transfer(draws[0][:, near], draws[number][:, near]) if number and games else (None, None)
         rungs.append(
