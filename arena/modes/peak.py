@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from arena.farm.probe_messages import Probed
     from arena.runner.preflight import Preflight
 
+_FIELDS = {"snapshots": N_("{count:,} snapshots"), "values": N_("{count:,} values"), "players": N_("{count:,} players")}
 _LARGE_DRIFT = 15
 """From this many Elo on, the answer says that short games are a poor guide."""
 
@@ -104,10 +105,11 @@ class PeakMode(Mode[PeakVerdict]):
             yield _("At {time}, there is no snapshot to pick yet.").format(time=evidence.time)
             return
         count = len(verdict["estimates"].keys() - set(opponents))
+        compared, lost = verdict.get("compared", count), verdict["baseline_wins"] and verdict["phase"] == "done"
         fields = {
             "time": evidence.time,
             "player": pick,
-            "field": (_("{count:,} values") if verdict.get("sweep") else _("{count:,} snapshots")).format(count=count),
+            "field": _(_FIELDS[verdict.get("kind", "snapshots")]).format(count=count if lost else compared),
             "opponent": opponents[0] if len(opponents) == 1 else _("the pool"),
             "margin": margin(evidence.confirmations.get(pick, Tally())),
         }
@@ -117,7 +119,7 @@ class PeakMode(Mode[PeakVerdict]):
             yield _("At {time}, {player} is the pick. It has not played its confirmation yet.").format(**fields)
         elif count == 1:
             yield _("At {time}, {player} scores {margin} against {opponent}.").format(**fields)
-        elif verdict["baseline_wins"] and verdict["phase"] == "done":
+        elif lost:
             yield _(
                 "At {time}, none of {field} is ahead of {opponent}. The best of them is {player}, at {margin}."
             ).format(**fields)
@@ -182,7 +184,7 @@ class PeakMode(Mode[PeakVerdict]):
             if rows := [(name, its["elo"], its["low"], its["high"]) for name, its in rung["estimates"].items()]:
                 curves.append(Curve(_label(rung), *zip(*rows, strict=True)))
         if curves:
-            x_label = _("Value") if verdict["sweep"] else _("Snapshot")
+            x_label = _("Value") if verdict["kind"] == "values" else _("Snapshot")
             yield Plot(_("Strength at each limit"), x_label, _("Elo from the average"), curves)
 
 

@@ -76,7 +76,7 @@ def fit(
     """
     everyone = np.arange(len(field.names))
     rough, excess = _rough_fit(field, Games.joined(games))
-    rungs = [_linearise(rung, rough, RUNG_PILOT_ELO + excess / 2) for rung in games]
+    rungs = [_linearise(rung, rough, RUNG_PILOT_ELO + excess / 10) for rung in games]
     shapes, transfers = field.shapes, list(TRANSFERS if len(games) > 1 else TRANSFERS[:1])
     if len(everyone) > SURVEYED:
         survey = _Mixture(field, _best_known(rungs), rungs, shares, excess, shapes, transfers)
@@ -104,7 +104,8 @@ def _rough_fit(field: Field, games: Games) -> tuple[Floats, Floats]:
     elo, excess = np.zeros(games.size), np.zeros(games.size)
     luck = 2 * ELO_PER_LOGIT / np.sqrt(games.by_player() / 4 + (ELO_PER_LOGIT / PILOT_ELO) ** 2)
     for _ in range(30):
-        spread = np.where(field.outsiders, OUTSIDER_ELO, np.hypot(PILOT_ELO, 2 * excess))
+        # A wider prior would put a player without a win where its likelihood is flat, and so seems to allow anything.
+        spread = np.where(field.outsiders, OUTSIDER_ELO, np.hypot(PILOT_ELO, excess / 2))
         elo, settled = _newton(games, elo, np.zeros(games.size), spread)
         top = np.max(elo - luck / 2, where=~field.outsiders, initial=-np.inf)
         excess = np.maximum(top - elo - HOPELESS_ELO, 0) * ~field.outsiders

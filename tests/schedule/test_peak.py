@@ -376,7 +376,7 @@ def test_a_sweep_is_a_curve_over_its_values_and_the_present_value_races_too():
     elos = {f"v={value}": -((value - 16) ** 2) / 2 - 100 * (value != 16) for value in values}
     swept = [Entrant(name, "v", (value,)) for name, value in zip(elos, values, strict=True)]
     verdict = World(elos).run(PeakSearch(swept, "v=16", games=2000, book_size=5000))
-    assert (verdict["best"], verdict["sweep"]) == ("v=16", True)
+    assert (verdict["best"], verdict["kind"], verdict["compared"]) == ("v=16", "values", 9)
     assert verdict["search_games"] < 2000  # the tie for second place is left alone
 
     search = PeakSearch(swept, "v=16", games=2000, book_size=5000)

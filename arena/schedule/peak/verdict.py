@@ -13,6 +13,7 @@ from arena.stats.bradley_terry import Floats
 from arena.stats.strengths import Posterior, fit
 
 Phase = Literal["search", "confirmation", "done"]
+Kind = Literal["snapshots", "values", "players"]
 THINNING = 8
 DRIFT_ELO = 250
 """Scale and drift are measured on the players this near the top."""
@@ -77,7 +78,8 @@ class PeakVerdict(TypedDict):
     rests_on_short_games: bool
     rungs: list[RungVerdict]
     opponents: list[str]
-    sweep: bool
+    compared: int
+    kind: Kind
     ran_out_of_games: bool
     shares_openings: bool
 
@@ -142,12 +144,21 @@ def describe(
         and (bool(at_hand) or not _stands_alone(contest, ledger, pick, max(regret, tolerance))),
         rungs=rungs,
         opponents=list(rules.opponents),
-        sweep=any(entrant.values for entrant in contest.entrants.values()),
+        compared=int(np.sum(~contest.field.outsiders)),
+        kind=_kind(contest),
         ran_out_of_games=repeating or (stop == "budget" and bool(ledger.deterministic)),
         shares_openings=bool(confirmation_games) and not ledger.confirmation_is_apart,
     )
     verdict["reason"] = _reason(verdict)
     return verdict
+
+
+def _kind(contest: Contest) -> Kind:
+    entrants = [contest.entrants[name] for name in contest.snapshots]
+    if all(entrant.family and not entrant.values for entrant in entrants):
+        return "snapshots"
+    steps = {entrant.step for entrant in entrants}
+    return "values" if len(steps) == 1 and all(entrant.values for entrant in entrants) else "players"
 
 
 def _intervals(draws: Floats, centres: Floats) -> list[Interval]:
