@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from arena.runner.quick_match import match
     from arena.runner.run import IncompleteRunError, run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ArenaError",
     "Check",

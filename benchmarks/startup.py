@@ -20,9 +20,10 @@ ENGINE = """#!/bin/sh
 while read -r command rest; do
   case $command in
     usi) echo 'option name EvalDir type string default <empty>'; echo usiok ;;
-    setoption) score=${rest##*/} ;;
+    setoption) set -- $(cksum "${rest#* value }/nn.bin") 0; score=$(($1 % 30000)) ;;
+    position) case $rest in *moves*) bell=$BELL ;; *) bell= ;; esac ;;
     isready) echo readyok ;;
-    go) [ -p "$BELL" ] && { echo >"$BELL"; read -r _; exit; }; echo "info score cp $score"; echo 'bestmove resign' ;;
+    go) [ -p "$bell" ] && { echo >"$bell"; read -r _; exit; }; echo "info score cp $score"; echo 'bestmove resign' ;;
     quit) exit ;;
   esac
 done
@@ -50,7 +51,7 @@ def timed(*arguments: object) -> float:
 
 
 def to_first_move(config: Path, *arguments: object) -> tuple[float, float]:
-    """Return the seconds until an engine gets its first `go`, and the megabytes of the largest slot then."""
+    """Return the seconds until an engine gets its first `go` in a game, and the megabytes of the largest slot then."""
     bell = config.with_name(f"bell-{time.monotonic_ns()}")  # an engine of the last try may still be about to ring
     os.mkfifo(bell)
     command = [*ARENA, "run", config, "--out", config.with_name("run"), *arguments]
@@ -69,7 +70,7 @@ def inflate(store: Path, games: int) -> None:
     with closing(sqlite3.connect(store)) as db, db:
         numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {games // 2 - 1})"
         db.execute(
-            f"{numbers} INSERT INTO pairs SELECT i + 1, pairing, i, i, host, ended, 0 FROM n, pairs WHERE id = 1"
+            f"{numbers} INSERT INTO pairs SELECT i + 1, pairing, i, i, host, ended, 0, 0 FROM n, pairs WHERE id = 1"
         )
         changed = {"id": "id + 2 * i", "pair": "i + 1", "digest": "id + 2 * i"}
         columns = ", ".join(changed.get(row[1], row[1]) for row in db.execute("PRAGMA table_info(games)"))
