@@ -111,12 +111,13 @@ def draw(chart: Chart, width_in: float = WIDTH_IN) -> Plot:
 def _lines(axes: Axes, panel: LinePanel, width_in: float, height_in: float) -> tuple[float, float, float, float]:
     """Draw a panel, and return the inches that it takes to the left of, above, inside and below its axes."""
     axes.set_ylabel(y_label := _fitted(panel.y_label, height_in + 0.3))
-    left_in = 0.5 + _height(y_label)
-    room_in = width_in - left_in - 0.2
-    axes.set_xlabel(x_label := _fitted(panel.x_label, room_in))
     settled = [point for line in panel.lines for point in line.points[len(line.points) // 8 * panel.settles :]]
     starred = len(panel.lines) <= 4 and any(line.star for line in panel.lines)
     axes.set_ylim(*_span(settled, list(panel.levels), headroom=2.5 if starred or any(panel.levels.values()) else 1))
+    numbers = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
+    left_in = 0.2 + 0.09 * max(map(len, numbers)) + _height(y_label)
+    room_in = width_in - left_in - 0.2
+    axes.set_xlabel(x_label := _fitted(panel.x_label, room_in))
     for level, name in panel.levels.items():
         axes.axhline(level, color=GREY, linewidth=0.8, linestyle="--" if name else "-")
         if name:

@@ -101,14 +101,25 @@ class Run:
         return pairing_frame(self.stored, self.roster, self.pairs, self.tallies, self.picked, turned=self.turned)
 
     @cached_property
+    def _results(self) -> pd.DataFrame:
+        """The pairings that have games and are no side pairings. Of a tune's confirmations, the one played last."""
+        pairings = self.stored.pairings
+        rows = pairings[~pairings["side"] & pairings.index.isin(self.tallies)]
+        if (rows["options"] == "").all():
+            return rows
+        by_last_pair = self.pairs["pairing"].drop_duplicates(keep="last")
+        rows = rows.loc[by_last_pair[by_last_pair.isin(rows.index)]]
+        return rows.drop_duplicates(["player", "opponent", "confirmation"], keep="last")
+
+    @cached_property
     def standings(self) -> dict[int, Standings]:
         """By series, with those of the latest command first."""
         labels, series_of = (self.stored.players[column].to_dict() for column in ("label", "series"))
         met: dict[tuple[int, bool], dict[tuple[str, str], Tally]] = defaultdict(dict)
-        asked = self.stored.pairings[~self.stored.pairings["side"]]
-        for number, player, opponent, confirmation in asked[["player", "opponent", "confirmation"]].itertuples():
-            if tally := self.tallies.get(number):
-                met[series_of[player], bool(confirmation)][labels[player], labels[opponent]] = tally
+        for number, player, opponent, confirmation in self._results[
+            ["player", "opponent", "confirmation"]
+        ].itertuples():
+            met[series_of[player], bool(confirmation)][labels[player], labels[opponent]] = self.tallies[number]
         named = self.series.assign(baseline_name=self.series["baseline"].map(labels).fillna(""))
         rosters = self.roster.groupby("series")
         return {
@@ -134,10 +145,9 @@ class Run:
 
     def confirmations(self, series: int) -> dict[str, list[int]]:
         """Return the ids of each player's latest confirmation against each of today's opponents."""
-        pairings, roster = self.stored.pairings, self.standings[series].roster
+        pairings, roster = self._results, self.standings[series].roster
         opponents = roster.index[roster["player"].isin(self.standings[series].opponents)]
-        rows = pairings[(pairings["confirmation"] == 1) & ~pairings["side"] & pairings["opponent"].isin(opponents)]
-        rows = rows[rows.index.isin(self.tallies)].drop_duplicates(["player", "opponent"], keep="last")
+        rows = pairings[(pairings["confirmation"] == 1) & pairings["opponent"].isin(opponents)]
         return {roster["player"][player]: its.index.tolist() for player, its in rows.groupby("player")}
 
     @cached_property

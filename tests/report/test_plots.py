@@ -4,6 +4,7 @@ import warnings
 import matplotlib
 import pytest
 
+from arena.report.charts import Chart, Line, LinePanel, Point
 from arena.report.drawing import PHONE_WIDTH_IN, WIDTH_IN, draw
 from arena.report.plots import charts
 from arena.report.results import load
@@ -93,6 +94,14 @@ def test_long_names_stay_whole_and_inside_the_plot(match, folder, width_in):
     for figure in (by_snapshot, by_player):
         drawn = figure.get_tightbbox()
         assert min(drawn.x0, drawn.y0, width_in - drawn.x1, figure.get_figheight() - drawn.y1) >= 0
+
+
+def test_wide_numbers_leave_room_for_the_name_of_an_axis():
+    line = Line("", [Point(0, -20000, -20000, -20000), Point(9, 500, 500, 500)])
+
+    drawn = draw(Chart("", "", [LinePanel("Games", "Margin", [line])])).get_tightbbox()
+
+    assert drawn.x0 >= 0
 
 
 def test_on_a_tie_the_star_marks_the_snapshot_that_the_answer_names(match, folder):

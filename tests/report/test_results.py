@@ -333,6 +333,19 @@ def test_side_games_enter_no_line_rating_or_total(match, folder):
     assert "Faults decided 10 of the 12 short or trial games" in results.render()
 
 
+def test_a_tune_that_returns_to_earlier_values_is_measured_by_their_confirmation(match, folder):
+    with match("new", "new/tuned", mode="tune") as m:
+        for value, pairs in (("1", "WW WL"), ("2", "LL WL"), ("1", "WW WL")):
+            m.play(
+                "new/tuned", pairs, confirmation=True, overrides=(Override(options=(("Margin", value),)), Override())
+            )
+
+    [run] = load(folder).runs
+
+    [[latest]] = run.confirmations(1).values()
+    assert run.tallies[latest].wins == 6 and run.strengths["elo"].round().tolist() == [191, 0]
+
+
 def test_a_crosstable_is_left_out_where_it_would_repeat_the_results(match, folder):
     with match("base", "a", "b") as m:
         m.play("a", "WL")
