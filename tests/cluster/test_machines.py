@@ -99,12 +99,12 @@ def test_lost_nodes_and_actors_cost_no_game_and_leave_no_engine(network, tmp_pat
 
 
 def test_only_nodes_that_play_as_the_driver_does_are_scored(network, tmp_path):
-    """One node has other source, one searches otherwise, and on one the engine dies of SIGILL in mid-game."""
-    project = ProjectOn(network.node(0), network.secret / "project")
+    """The head's Ray has other source, one node searches otherwise, and on one the engine dies of SIGILL in mid-game."""
     other = shutil.copytree(Path(arena.__file__).parent, tmp_path / "other" / "arena")
     with (other / "game" / "game.py").open("a") as source:
         source.write("# another commit\n")
     outdated = network.node(1, "--num-gpus=1", PYTHONPATH=str(other.parent))
+    project = ProjectOn(outdated, network.secret / "project")
     odd, old, sound = network.add(), hold(network.add(), 0), hold(network.add(), 120)
     (odd.home / "odd").touch()
     (old.home / "no-avx").touch()

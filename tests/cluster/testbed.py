@@ -163,7 +163,7 @@ class Network:
     def start_ray(self, machine, cpus, *options, **env):
         is_head = machine is self.machines[0]
         role = ["--head", f"--port={PORT}", "--include-dashboard=false"] if is_head else [f"--address={self.address}"]
-        sizes = [f"--num-cpus={cpus}", "--object-store-memory=100000000"]
+        sizes = [f"--num-cpus={cpus}", "--object-store-memory=100000000", "--include-log-monitor=false"]
         ray = Path(sys.executable).with_name("ray")
         machine.run(ray, "start", *role, *sizes, f"--node-ip-address={machine.ip}", *options, **_TOKEN_MODE, **env)
         return machine
