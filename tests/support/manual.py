@@ -5,9 +5,14 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def blocks(page, language):
-    found = re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
-    return list(map(textwrap.dedent, found))
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return list(map(textwrap.dedent, re.findall(rf"^ *```{language}\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL)))
+
+
+def commands(page):
+    """Return the lines of a page's shell blocks that call arena, without their comments."""
+    return [line.strip() for block in blocks(page, "sh") for line in re.findall(r"(?m)^arena [^#\n]*", block)]
