@@ -1,6 +1,7 @@
 """Japanese for what people read, and English for what programs read."""
 
 import re
+import string
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,7 @@ from rich.cells import cell_len
 from arena import language
 from arena.errors import InputError
 from arena.language import Message, using
+from arena.locale.__main__ import marked_sentences
 from arena.report.plots import charts
 from arena.report.results import load
 
@@ -67,3 +69,15 @@ def test_wide_letters_align_in_a_terminal(match, folder):
         table = load(folder).render().partition("対局結果（対 base）\n")[2].splitlines()[:3]
 
     assert len(set(map(cell_len, table))) == 1 and len(set(map(len, table))) > 1
+
+
+def test_the_catalogue_translates_every_marked_text_with_the_same_fields():
+    def fields(text):
+        return {(name, spec) for _, name, spec, _ in string.Formatter().parse(text) if name}
+
+    with using("ja"):
+        translations = dict(language.catalogue())
+    marked = {language.key_of(entry): language.first_form(entry.id) for entry in marked_sentences() if entry.id}
+
+    assert marked.keys() - translations.keys() == set(), "Run `python -m arena.locale`, and translate what it lists."
+    assert [text for key, text in marked.items() if fields(text) != fields(translations[key])] == []
