@@ -55,6 +55,8 @@ def main(think_s):
         elif command == "gameover":
             games += position.startswith("startpos moves")
         elif command == "go":
+            with open(os.environ.get("LAST_GO", os.devnull), "w") as note:
+                note.write(line)
             time.sleep(think_s)
             print("bestmove", search(position, elo, games))
         elif command == "quit":

@@ -99,7 +99,7 @@ def test_lost_nodes_and_actors_cost_no_game_and_leave_no_engine(network, tmp_pat
 
 
 def test_only_nodes_that_play_as_the_driver_does_are_scored(network, tmp_path):
-    """The head's Ray has other source, one node searches otherwise, and on one the engine dies of SIGILL in mid-game."""
+    """The head has other source, one node searches otherwise, and on one the engine dies of SIGILL in mid-game."""
     other = shutil.copytree(Path(arena.__file__).parent, tmp_path / "other" / "arena")
     with (other / "game" / "game.py").open("a") as source:
         source.write("# another commit\n")
@@ -135,15 +135,17 @@ def test_two_runs_share_a_cluster_and_outlive_its_head(network, tmp_path):
     head = network.node(2)
     first, second = (ProjectOn(head, network.secret / name) for name in ("first", "second"))
     write_gauntlet(first, 20_000, think_s=0.02)
-    scaled, notes = {"farm": {"reference_nps": 10**6}}, tmp_path / "notes"
-    write_gauntlet(second, 4, think_s=0.02, time="b5000", tables=scaled, env={"NOTES": str(notes)})
+    scaled, notes, go = {"farm": {"reference_nps": 10**6}}, tmp_path / "notes", tmp_path / "go"
+    write_gauntlet(second, 4, think_s=0.02, time="b5000", tables=scaled, env={"NOTES": str(notes), "LAST_GO": str(go)})
     second.env = second.env | {"OF_THE_DRIVER": "yes"}
     long_run = first.start("run", "--ray", network.address)
     wait_during(long_run, lambda: len(actors(head)) == 2 and first.count())
 
     second.run("--ray", network.address)
 
-    assert second.count() == 8 and rows(second, "SELECT name, time_scale >= 20 FROM hosts") == [(head.name, 1)]
+    ((host, scale),) = rows(second, "SELECT name, time_scale FROM hosts")
+    assert second.count() == 8 and host == head.name and scale >= 20
+    assert f"byoyomi {round(5000 * scale)}\n" in go.read_text()
     # The head ran the engine in place, and in the driver's environment.
     assert "OF_THE_DRIVER=yes" in notes.read_text()
     assert not (head.home / ".cache/arena/views").exists()
