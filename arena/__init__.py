@@ -1,4 +1,4 @@
-"""A match and rating harness for USI shogi engines. docs/api.md describes these names."""
+"""A match and rating harness for USI shogi engines. docs/reference.md describes these names."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

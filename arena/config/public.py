@@ -4,6 +4,7 @@ import tomllib
 from typing import Any
 
 from arena.config.schema import folded_key
+from arena.secrets import HIDDEN
 
 
 def public_toml(config: str | dict[str, Any]) -> str:
@@ -21,8 +22,6 @@ def public_toml(config: str | dict[str, Any]) -> str:
 
 def _engines(engines: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
     return {
-        name: {
-            key: dict.fromkeys(value, "(hidden)") if folded_key(key) == "env" else value for key, value in table.items()
-        }
+        name: {key: dict.fromkeys(value, HIDDEN) if folded_key(key) == "env" else value for key, value in table.items()}
         for name, table in engines.items()
     }

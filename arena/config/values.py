@@ -16,8 +16,6 @@ LAB = Path(__file__).parents[1] / "lab"
 """The folder that holds the bundled engine and book."""
 SNAPSHOT, OUT = "{snapshot}", "{out}"
 """The placeholders of `command` and `prepare`."""
-SHORTEST_SECRET = 4
-"""Hiding a shorter value of `env`, such as a 1, would garble every message and protect nothing."""
 MODEL_OPTIONS = ("DNN_Model", "DNN_Model1")
 FILE_OPTIONS = (*MODEL_OPTIONS, "EvalFile")
 FOLDER_OPTIONS = ("EvalDir", "Eval_Dir")

@@ -3,14 +3,14 @@
 import cshogi
 
 from arena.exports.endings import ending_comment, ending_words
-from arena.exports.heading import Heading
+from arena.exports.heading import GameHeading
 from arena.records import NO_SCORE, Game, Reason
 from arena.shogi.playback import Playback, mate_plies
 
 _MATE_SCORE = 100_000
 
 
-def csa_record(game: Game, heading: Heading) -> bytes:
+def csa_record(game: Game, heading: GameHeading) -> bytes:
     """Return the record in UTF-8. Scores are from Black's side."""
     playback = Playback(game)
     board = playback.board

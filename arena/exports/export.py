@@ -9,7 +9,7 @@ from pathlib import Path
 from arena.errors import InputError, suggest
 from arena.exports.csa import csa_record
 from arena.exports.game_lines import json_line, usi_line
-from arena.exports.heading import Heading
+from arena.exports.heading import GameHeading
 from arena.exports.kif import kif_record
 from arena.exports.pgn import pgn_record
 from arena.exports.training import hcpe_records, psv_records
@@ -103,7 +103,7 @@ def _write_files(games: Iterable[StoredGame], format: str, output: Path | None) 
     taken = {path.name.lower() for path in output.iterdir()}
     count = 0
     for stored in games:
-        heading = Heading.of(stored)
+        heading = GameHeading.of(stored)
         suffix, data = (
             ("csa", csa_record(stored.game, heading)) if format == "csa" else kif_record(stored.game, heading)
         )

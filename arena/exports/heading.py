@@ -10,7 +10,7 @@ from arena.store.games import StoredGame
 _LINE_ENDS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-class Heading(NamedTuple):
+class GameHeading(NamedTuple):
     """Each text is one line, so that a name never starts a line of record syntax."""
 
     black: str

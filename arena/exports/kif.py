@@ -13,7 +13,7 @@ from cshogi.KIF import move_to_kif
 from numpy.typing import NDArray
 
 from arena.exports.endings import ending_comment, ending_words
-from arena.exports.heading import Heading
+from arena.exports.heading import GameHeading
 from arena.records import NO_SCORE, Game
 from arena.shogi.handicaps import NAMED_STARTS
 from arena.shogi.playback import Playback, mate_plies
@@ -27,7 +27,7 @@ _TARGET, _CAPTURE = 0x7F, 20
 _MOST_PIECES = 1 << 16
 
 
-def kif_record(game: Game, heading: Heading, *, utf8: bool = False) -> tuple[str, bytes]:
+def kif_record(game: Game, heading: GameHeading, *, utf8: bool = False) -> tuple[str, bytes]:
     """Return the suffix and contents: Shift_JIS .kif, which every program reads, unless a name needs UTF-8 .kifu."""
     playback = Playback(game)
     board = playback.board

@@ -1,6 +1,6 @@
 """Writes a game's result as PGN, for rating programs such as Ordo."""
 
-from arena.exports.heading import Heading
+from arena.exports.heading import GameHeading
 from arena.records import Side
 from arena.store.games import StoredGame
 
@@ -13,7 +13,7 @@ def pgn_record(stored: StoredGame, *, several_times: bool) -> bytes:
     A rating program knows players by name alone. So a name tells its time control in a short game, or if the file
     has `several_times`, and is marked in a tuning game.
     """
-    game, pairing, heading = stored.game, stored.pairing, Heading.of(stored)
+    game, pairing, heading = stored.game, stored.pairing, GameHeading.of(stored)
     time = f" @{pairing.time}" if pairing.kind == "short" else f" @{pairing.asked_time}" if several_times else ""
     mark = " (tuning)" * (pairing.kind == "tuning") + time
     tags = {

@@ -18,7 +18,7 @@ _SHORT_PAIR_S = 5.0
 _DEEPEST = 64
 
 
-class Notices(Protocol):
+class Listener(Protocol):
     """Where the dispatcher reports what the user should know."""
 
     def warn(self, text: str, host: str = "") -> None: ...
@@ -109,7 +109,7 @@ class Dispatcher:
     """Hands jobs to slots and collects the replies. It issues a job again when its slot is lost or starved."""
 
     def __init__(
-        self, farm: Farm, notices: Notices, admit: Callable[[Host], int | None], clock: Callable[[], float] = monotonic
+        self, farm: Farm, notices: Listener, admit: Callable[[Host], int | None], clock: Callable[[], float] = monotonic
     ) -> None:
         """`admit` gives a host's id, or None for one that may not play. `clock` gives seconds."""
         self.farm = farm

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from arena.config.content import digest_of
 from arena.config.time_control import Limit
-from arena.config.values import HASH_OPTIONS, SHORTEST_SECRET, THREAD_OPTIONS, Conditions
+from arena.config.values import HASH_OPTIONS, THREAD_OPTIONS, Conditions
 from arena.game.clock import Clock
 from arena.identity.signature import FIRST_SCORES, ID, LONG_SEARCHES, SCORES_VARY, SEARCHES, TIMED
 from arena.records import NO_SCORE
+from arena.secrets import hide
 from arena.usi.engine import Engine
 from arena.usi.errors import SetupError
 from arena.usi.info import read_line
@@ -33,7 +34,7 @@ _QUICK_MS = 10
 _PV = re.compile(rb" pv ([^\r\n]*)")
 
 
-class Search(NamedTuple):
+class SampleSearch(NamedTuple):
     """One search. All but the time may repeat."""
 
     move: str
@@ -50,7 +51,7 @@ class Sampler:
 
     def __init__(self, engine: Engine, load_timeout_s: float) -> None:
         self._engine, self._load_timeout_s = engine, load_timeout_s
-        self.aspects = {ID: _public_id(engine)}
+        self.aspects = {ID: hide(engine.player.env.values(), engine.id)}
         self.nps = 0.0
         self.first_output = b""
         """What it printed in its first search. Empty until it has answered one."""
@@ -79,15 +80,15 @@ class Sampler:
         begin_game(self._engine, self._load_timeout_s)
         self._search(position, shortened(self._engine.player.limit, ms), timeout_s)
 
-    def _all(self, limit: Limit, timeout_s: float) -> list[Search]:
+    def _all(self, limit: Limit, timeout_s: float) -> list[SampleSearch]:
         return [self._search(f"sfen {sfen}", limit, timeout_s) for sfen in POSITIONS]
 
-    def _search(self, position: str, limit: Limit, timeout_s: float) -> Search:
+    def _search(self, position: str, limit: Limit, timeout_s: float) -> SampleSearch:
         found = search(self._engine, position, limit, timeout_s)
         self.first_output = self.first_output or self._engine.output
         return found
 
-    def _note(self, searches: list[Search], prefix: str) -> None:
+    def _note(self, searches: list[SampleSearch], prefix: str) -> None:
         self.aspects[prefix + SEARCHES] = digest_of([search[:5] for search in searches])[:16]
         scores = [search.first_score for search in searches]
         if set(scores) != {NO_SCORE}:
@@ -118,7 +119,7 @@ def begin_game(engine: Engine, timeout_s: float) -> None:
     engine.await_new_game(timeout_s)
 
 
-def search(engine: Engine, position: str, limit: Limit, timeout_s: float) -> Search:
+def search(engine: Engine, position: str, limit: Limit, timeout_s: float) -> SampleSearch:
     """Search outside any game. Raises SetupError."""
     clock = Clock(limit, Conditions())
     command = f"position {position}\ngo {clock.go_arguments(clock, clock)}\n"
@@ -128,7 +129,7 @@ def search(engine: Engine, position: str, limit: Limit, timeout_s: float) -> Sea
     line = b"".join(_PV.findall(engine.output)[-1:]).decode("latin-1").split()
     # Some engines print further fields, such as the time, after the moves.
     moves = " ".join(word for word in line if re.fullmatch(r"(\d[a-i]|[A-Z]\*)\d[a-i]\+?", word))
-    return Search(move, score, depth, nodes, moves, next((s for s in scores if s != NO_SCORE), NO_SCORE), ms)
+    return SampleSearch(move, score, depth, nodes, moves, next((s for s in scores if s != NO_SCORE), NO_SCORE), ms)
 
 
 def check_first_search(engine: Engine, output: bytes) -> None:
@@ -141,11 +142,6 @@ def check_first_search(engine: Engine, output: bytes) -> None:
         raise SetupError("load", "it fell back to its classical evaluation. The file's name must begin with 'shogi'.")
 
 
-def _public_id(engine: Engine) -> str:
-    secrets = [value for value in engine.player.env.values() if len(value) >= SHORTEST_SECRET]
-    return re.sub("|".join(map(re.escape, secrets)), "(hidden)", engine.id) if secrets else engine.id
-
-
-def nodes_per_second(searches: list[Search]) -> float:
+def nodes_per_second(searches: list[SampleSearch]) -> float:
     """Return the speed of the fastest search, which other work has disturbed least."""
     return max(1000 * search.nodes / max(search.ms, 0.001) for search in searches)

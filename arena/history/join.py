@@ -20,7 +20,7 @@ from arena.store.players import identity_keys
 from arena.store.repeats import moves_digest, sides_digest
 
 
-class Joined(NamedTuple):
+class JoinedRuns(NamedTuple):
     """All that was played under one set of conditions. Players are numbered from 0."""
 
     time: str
@@ -32,7 +32,7 @@ class Joined(NamedTuple):
     """The games that were left out because another run holds them too."""
 
 
-def join_runs(runs: Sequence[PastRun]) -> list[Joined]:
+def join_runs(runs: Sequence[PastRun]) -> list[JoinedRuns]:
     """Return the games of the runs for each set of conditions. The seed is none: it only shuffles the book."""
     every = [series for run in runs for series in run.series]
     alike: defaultdict[Hashable, list[PastSeries]] = defaultdict(list)
@@ -61,7 +61,7 @@ def group_numbers(keys: Iterable[Iterable[Hashable]]) -> list[int]:
     return [numbers.setdefault(groups[first], len(numbers)) for first in firsts]
 
 
-def _join(alike: list[PastSeries]) -> Joined:
+def _join(alike: list[PastSeries]) -> JoinedRuns:
     appearances = [player for series in alike for player in series.players]
     known = group_numbers(identity_keys(each.row["fingerprint"], each.description) for each in appearances)
     outlines = shared_outlines([each.description for each in appearances], known)
@@ -80,7 +80,7 @@ def _join(alike: list[PastSeries]) -> Joined:
         pairs = _once(pairings, [numbers[pairing.player] != player for pairing in pairings])
         tallies[player, opponent] = tally_of(pairs)
         doubles += 2 * (sum(len(pairing.pairs) for pairing in pairings) - len(pairs))
-    return Joined(alike[-1].time, alike[-1].conditions, list(players.values()), tallies, doubles)
+    return JoinedRuns(alike[-1].time, alike[-1].conditions, list(players.values()), tallies, doubles)
 
 
 def _once(pairings: list[PastPairing], backward: list[bool]) -> Pairs:

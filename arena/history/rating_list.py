@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from arena.errors import InputError
 from arena.history.beaten import find_beaten, is_clearly_ahead
-from arena.history.join import Joined, group_numbers
+from arena.history.join import JoinedRuns, group_numbers
 from arena.history.stored import Appearance
 from arena.stats.ranking import rank_key
 from arena.stats.ratings import Rating, fit_ratings
@@ -20,7 +20,7 @@ UNPLACED = Rating(math.nan, math.nan, math.nan)
 class RatingList:
     """The ratings under one set of conditions."""
 
-    def __init__(self, joined: Joined) -> None:
+    def __init__(self, joined: JoinedRuns) -> None:
         self.time, self.conditions, self.doubles = joined.time, joined.conditions, joined.doubles
         played: Counter[int] = Counter()
         for sides, tally in joined.tallies.items():

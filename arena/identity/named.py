@@ -14,7 +14,7 @@ from arena.errors import InputError
 from arena.identity.observe import is_system
 
 
-class Setting(NamedTuple):
+class NamedValue(NamedTuple):
     """One argument or option."""
 
     label: str
@@ -24,7 +24,7 @@ class Setting(NamedTuple):
     """The file or folder that the value names, if that exists."""
 
 
-def settings(player: Player) -> Iterator[Setting]:
+def settings(player: Player) -> Iterator[NamedValue]:
     """Yield the player's arguments and options. The threads and the hash are left to its fields of those names."""
     values = {}
     for place, argument in enumerate(player.command[1:], 1):
@@ -37,7 +37,7 @@ def settings(player: Player) -> Iterator[Setting]:
     for label, value in values.items():
         # A bare word that is a program on PATH, as in `env sh`, names no file of the working folder.
         is_path = value.strip() and (os.path.isabs(value) or not (os.sep not in value and shutil.which(value)))
-        yield Setting(label, portable_text(value, player), located(value, homes(player)[:1]) if is_path else None)
+        yield NamedValue(label, portable_text(value, player), located(value, homes(player)[:1]) if is_path else None)
 
 
 def option_label(name: str) -> str:

@@ -42,14 +42,14 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-class Plot(Figure):
+class NotebookFigure(Figure):
     """A matplotlib figure that a notebook shows by itself, also where pyplot was never imported."""
 
     def _repr_png_(self) -> bytes:
         return as_image(self, "png", dpi=100)
 
 
-class PlotsByTitle(dict[str, Plot]):
+class PlotsByTitle(dict[str, NotebookFigure]):
     """Plots that a notebook shows one after another."""
 
     def _repr_html_(self) -> str:
@@ -79,7 +79,7 @@ def as_image(figure: Figure, format: str, *, dpi: int = 160, transparent: bool =
     return stream.getvalue()
 
 
-def draw(chart: Chart, width_in: float = WIDTH_IN) -> Plot:
+def draw(chart: Chart, width_in: float = WIDTH_IN) -> NotebookFigure:
     """Draw a chart's panels one below another, or three abreast when they are many.
 
     Margins are counted from the texts, because a layout engine would draw everything twice.
@@ -88,7 +88,7 @@ def draw(chart: Chart, width_in: float = WIDTH_IN) -> Plot:
     cell_in, top_in, places = width_in / abreast, 0.0, []
     plot_in = min(HEIGHT_IN - 0.6, 0.65 * cell_in) if len(chart.panels) <= 4 else 1.5
     with styled():
-        figure = Plot()
+        figure = NotebookFigure()
         for first in range(0, len(chart.panels), abreast):
             panels = chart.panels[first : first + abreast]
             row = [figure.add_axes((0, 0, 1, 1)) for _panel in panels]

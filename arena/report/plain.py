@@ -9,7 +9,10 @@ from arena.report.document import Answer, Block, Cautions, Heading, Note, Table,
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MARKUP = re.compile(r"[\\`*\[\]|~&$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]")
-_WORDS = re.compile(r"[（「]*(?:[^\s\u3000-\u9fff\uff00-\uffef]+|\S)[、。，）」：ー]*\s*")
+# A figure in brackets stays on one line, and Japanese punctuation stays with its word.
+_WORDS = re.compile(
+    r"(?:[(（][^()（）]{1,60}[)）][.,:]?|[（「]*(?:[^\s\u3000-\u9fff\uff00-\uffef]+|\S))[、。，）」：ー]*\s*"
+)
 _LIST_NUMBER = re.compile(r"^([0-9]+)(?=[.)] )")
 
 

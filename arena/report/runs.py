@@ -8,7 +8,7 @@ from arena.report.run import Run
 
 
 class Runs:
-    """Runs as they stood when they were loaded. docs/reports.md lists the columns of the frames."""
+    """Runs as they stood when they were loaded. docs/reference.md lists the columns of the frames."""
 
     def __init__(self, runs: list[Run]) -> None:
         self.runs = runs

@@ -12,7 +12,7 @@ from arena.config.settings import Settings
 from arena.errors import ArenaError
 from arena.farm.messages import Farm, Probed
 from arena.language import _, translated
-from arena.runner.estimate import Estimate, estimate
+from arena.runner.estimate import RunEstimate, estimate
 from arena.runner.match import Match
 from arena.runner.notices import Notices
 from arena.runner.run import requested
@@ -29,7 +29,7 @@ class Check:
     disabled: dict[str, str]
     """For each other player, why not."""
     warnings: list[str]
-    estimate: Estimate
+    estimate: RunEstimate
 
     def __str__(self) -> str:
         """Return a line for each player, with the options that it does not share with the rest of its program."""

@@ -1,6 +1,6 @@
 """How long a run should take, and how much memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.config.time_control import Limit, TimeControl
@@ -15,7 +15,7 @@ _FEWEST_FOR_A_SEARCH = 4
 
 
 @dataclass(frozen=True)
-class Estimate:
+class RunEstimate:
     """What is left of a run."""
 
     games: int | None
@@ -33,6 +33,8 @@ class Estimate:
         sentences = [_("{games:,} games are stored already.").format(games=self.stored_games)] * bool(self.stored_games)
         if self.games == 0:
             return " ".join([*sentences, _("None is left to play.")])
+        if self.peak_games and self.games and self.may_end_sooner:
+            return "\n".join([*sentences, *self._of_a_search(self.peak_games / self.games)])
         if self.games is None:
             games = _("The test plays until it decides, {slots} at a time.")
         elif self.may_end_sooner:
@@ -48,25 +50,36 @@ class Estimate:
             needs = _("That takes about {duration}, and {memory:,.0f} MB of memory.")
         lines = [" ".join(sentences), needs.format(duration=duration(self.seconds or 0), memory=self.memory_mb)]
         if self.peak_games and self.games:
-            if self.may_end_sooner:
-                hint = _("Such a search usually costs {share:.0%} of that, as much as {games:,} games.")
-            else:
-                hint = _('mode = "peak" usually finds the best snapshot for {share:.0%} of that: {games:,} games.')
+            hint = _('mode = "peak" usually finds the best snapshot for {share:.0%} of that: {games:,} games.')
             lines.append(hint.format(games=self.peak_games, share=self.peak_games / self.games))
         return "\n".join(lines)
 
+    def _of_a_search(self, share: float) -> Iterator[str]:
+        """Lead with the usual cost, since the bound is a whole gauntlet's and is seldom reached."""
+        text = _("This usually costs as much as {games:,} full-length games, {slots} at a time.")
+        yield text.format(games=self.peak_games, slots=self.slots)
+        if self.seconds is None:
+            yield _("That needs about {memory:,.0f} MB of memory.").format(memory=self.memory_mb)
+        else:
+            text = _("That takes about {duration} (at worst {longest}), and {memory:,.0f} MB of memory.")
+            yield text.format(
+                duration=duration(share * self.seconds), longest=duration(self.seconds), memory=self.memory_mb
+            )
 
-def estimate(session: Session, games: Sequence[int | None], stored_games: int = 0) -> Estimate:
+
+def estimate(session: Session, games: Sequence[int | None], stored_games: int = 0) -> RunEstimate:
     """Estimate a run that has this many games left under each time control."""
     slots = max(1, session.dispatcher.slots) if session.venue.ray or session.venue.farm else session.slots
     memory_mb = slots * measured_slot_mb(session.roster.probes.values())
     counts = [count for count in games if count is not None]
     if len(counts) < len(games):
-        return Estimate(None, slots, None, memory_mb, stored_games, may_end_sooner=True)
+        return RunEstimate(None, slots, None, memory_mb, stored_games, may_end_sooner=True)
     lengths = [_mean_game_seconds(session, control) for control in session.config.controls]
     seconds = sum(count * length for count, length in zip(counts, lengths, strict=True)) / slots
     known_s, left = seconds if all(lengths) else None, sum(counts)
-    return Estimate(left, slots, known_s, memory_mb, stored_games, session.mode.has_verdict, _peak_games(session, left))
+    return RunEstimate(
+        left, slots, known_s, memory_mb, stored_games, session.mode.has_verdict, _peak_games(session, left)
+    )
 
 
 def _peak_games(session: Session, left: int) -> int | None:

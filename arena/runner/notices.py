@@ -1,12 +1,11 @@
 """What a run says on standard error. Its warnings are also kept in the store, for the report."""
 
-import re
 import sys
 from collections.abc import Iterable
 
-from arena.config.values import SHORTEST_SECRET
 from arena.files import discard
 from arena.language import N_, Message, _, translated
+from arena.secrets import hide
 from arena.store.journal import Journal, NoticeKind
 
 _KINDS = {"warning": N_("warning"), "replay": N_("replay"), "peak": N_("peak"), "error": N_("error")}
@@ -19,13 +18,13 @@ class Notices:
         self.quiet = quiet
         self.warnings: list[str] = []
         self._journal = journal
-        self._secrets = "|".join(re.escape(secret) for secret in secrets if len(secret) >= SHORTEST_SECRET)
+        self._secrets = list(secrets)
 
     def without_secrets(self, text: str) -> str:
         if isinstance(text, Message):
             fields = {key: self.without_secrets(v) if isinstance(v, str) else v for key, v in text.fields.items()}
             return Message(text.template, **fields)
-        return re.sub(self._secrets, "(hidden)", text) if self._secrets else text
+        return hide(self._secrets, text)
 
     def say(self, text: str) -> None:
         if self.quiet:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _FIRST_LINES_S, _LONGEST_SILENCE_S = 5, 1800
+_WIDEST_ELO = 1000
+"""A leader whose interval is wider than this is not worth naming yet."""
 _NAME_COLUMNS, _BAR_COLUMNS = 24, 21
 
 
@@ -121,7 +123,7 @@ def _interval(rank: Rank) -> str:
 
 def _sentences(status: Status) -> Iterator[str]:
     yield f"{_played(status)} {_left(status)}".rstrip()
-    if leader := status.leader:
+    if (leader := status.leader) and leader.elo_high - leader.elo_low < _WIDEST_ELO:
         lead = _("Leader: {player}, {elo} Elo {interval}.")
         lead = lead if len(status.ranking) > 1 else _("{player}: {elo} Elo {interval}.")
         yield lead.format(player=leader.player, elo=figures.elo(leader.elo), interval=_interval(leader))
@@ -140,7 +142,7 @@ def _left(status: Status) -> str:
     if status.seconds_left is None:
         sentence = _("At most {games:,} games are left.") if status.may_end_sooner else _("{games:,} games are left.")
     elif status.may_end_sooner:
-        sentence = _("At most {games:,} games are left, about {duration}.")
+        sentence = _("At most {games:,} games are left, {duration} at worst.")
     else:
         sentence = _("{games:,} games are left, about {duration}.")
     return sentence.format(games=status.games_left, duration=figures.duration(status.seconds_left or 0))

@@ -21,7 +21,7 @@ EMPTY_CELL = 1e-3
 """Stands in for a count of zero, as in fishtest, so that every hypothesis can be met."""
 
 
-class Evidence(NamedTuple):
+class Likelihood(NamedTuple):
     llr: float
     largest_step: float
     """About the most that one more pair can move the LLR."""
@@ -44,21 +44,21 @@ class Hypotheses:
                 f" Make elo0 the smaller, and keep both between -{MAX_ELO} and {MAX_ELO}."
             )
 
-    def weigh(self, pentanomial: Sequence[float]) -> Evidence:
+    def weigh(self, pentanomial: Sequence[float]) -> Likelihood:
         """Return the log-likelihood ratio of H1 to H0 for the pairs that scored 0 to 4 half points.
 
         >>> round(Hypotheses(0, 2).weigh([365, 16618, 36229, 16974, 390]).llr, 2)
         2.25
         """
         if not any(pentanomial):
-            return Evidence(0.0, math.inf)
+            return Likelihood(0.0, math.inf)
         counts = [count or EMPTY_CELL for count in pentanomial]
         total = sum(counts)
         observed = [count / total for count in counts]
         likeliest = _likeliest_normalized if self.model == "normalized" else _likeliest_logistic
         under_h0, under_h1 = likeliest(observed, self.elo0), likeliest(observed, self.elo1)
         steps = [math.log(h1 / h0) for h0, h1 in zip(under_h0, under_h1, strict=True)]
-        return Evidence(_dot(counts, steps), max(map(abs, steps)))
+        return Likelihood(_dot(counts, steps), max(map(abs, steps)))
 
 
 def llr(tally: Tally, *, elo0: float, elo1: float, model: str) -> float:
