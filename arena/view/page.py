@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl
 
 from jinja2 import ChoiceLoader, PackageLoader
 
-from arena.exports.heading import Heading
+from arena.exports.heading import GameHeading
 from arena.exports.kif import kif_record
 from arena.language import N_, _, ngettext
 from arena.records import FAULTS, Reason
@@ -105,7 +105,7 @@ class LivePage:
                 return _json(game_list(page))
             if (named := _GAME.fullmatch(path)) and (stored := next(stored_games(db, game_id=int(named[1])), None)):
                 if named[2]:
-                    return Reply(kif_record(stored.game, Heading.of(stored), utf8=True)[1].decode())
+                    return Reply(kif_record(stored.game, GameHeading.of(stored), utf8=True)[1].decode())
                 return _json(game_moves(stored))
         return Reply(_("There is no such page or game in this run."), status=HTTPStatus.NOT_FOUND)
 
