@@ -237,6 +237,6 @@ if __name__ == "__main__":
     parser.add_argument("--slots", type=int, default=2)
     parser.add_argument("--pairs", type=int, default=200_000, help="for waits")
     parser.add_argument("--runs", type=int, default=30)
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2028)
     arguments = parser.parse_args()
     MEASURES[arguments.measure](arguments)

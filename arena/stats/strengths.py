@@ -30,6 +30,7 @@ HOPELESS_ELO = 150
 """A player further than this below the top is cut loose, so that a collapse does not pass for roughness or drift."""
 PILOT_ELO, RUNG_PILOT_ELO = 100, 60
 """The prior spreads of the rough fits at which the likelihood is made Gaussian: of all games, and of one rung."""
+LARGE_DRIFT = 20
 SURVEYED = 40
 """In a larger field, this many players choose the hypotheses that are worth fitting to all."""
 
@@ -43,6 +44,8 @@ class Posterior(NamedTuple):
     """Equally likely strengths, as [rung, draw, player]. Rung 0 is the asked limit."""
     information: Floats
     """By rung: what a pair between equals adds to the precision of their gap."""
+    large_drift: float
+    """The chance that the first rung drifts from the asked limit by LARGE_DRIFT or more."""
 
 
 class _Gaussian(NamedTuple):
@@ -82,7 +85,8 @@ def fit(
         survey = _Mixture(field, _best_known(rungs), rungs, shares, excess, shapes, transfers)
         shapes, transfers = survey.likeliest(max(1, 700 // len(everyone)), max(3, 1500 // len(everyone)))
     mixture = _Mixture(field, everyone, rungs, shares, excess, shapes, transfers)
-    return Posterior(mixture.mean(), mixture.sample(draws, seed), np.array([rung.information for rung in rungs]))
+    information = np.array([rung.information for rung in rungs])
+    return Posterior(mixture.mean(), mixture.sample(draws, seed), information, mixture.large_drift())
 
 
 def _newton(games: Games, elo: Floats, centre: Floats, spread: Floats) -> tuple[Floats, bool]:
@@ -194,6 +198,9 @@ class _Mixture:
     def likeliest(self, shapes: int, transfers: int) -> tuple[list[Shape], list[Transfer]]:
         by_shape, by_transfer = (np.argsort(-self._weights.sum((axis, 2))) for axis in (0, 1))
         return [self._shapes[n] for n in by_shape[:shapes]], [self._transfers[n] for n in by_transfer[:transfers]]
+
+    def large_drift(self) -> float:
+        return float(self._weights.sum((1, 2)) @ [transfer.top.drift >= LARGE_DRIFT for transfer in self._transfers])
 
     def mean(self) -> Floats:
         spikes = np.einsum("tsij,tsj->i", self._kept, self._weights[..., :-1] * self._spikes)

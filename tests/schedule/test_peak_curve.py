@@ -25,7 +25,7 @@ def gaps(families, results):
     (names,), tallies = families, dict(results)
     outsiders = [Member(name, outsider=True) for name in ("gone", "base")]
     field = Field([*(Member(name, "run", (step,)) for step, name in enumerate(names)), *outsiders])
-    mean, (draws,), _ = fit(field, [Games.from_tallies(field.index, tallies)], draws=4096)
+    mean, (draws,), *_ = fit(field, [Games.from_tallies(field.index, tallies)], draws=4096)
     return mean[:-2] - mean[-1], (draws[:, :-2] - draws[:, -1:]).std(0)
 
 

@@ -15,9 +15,9 @@ DRAWS = 2048
 LARGEST_TOLERANCE = 3.0
 GAUNTLET_SHARE, SMALLEST_TOLERANCE = 0.9, 0.03
 """The default tolerance is this share of the gauntlet's regret, plus this share of its standard error."""
-STRETCHED_FIELDS, STRETCHES = (5, 20, 100), (1, 1.3, 1.7)
-"""With short games, a regret allows for far more drift than most runs have, so the default tolerance is stretched.
-A few snapshots cannot show their drift, and get no such credit."""
+STRETCHED_FIELDS, STRETCHES, DISTRUST = (5, 20, 100), (0.65, 1.4, 1.7), 0.4
+"""With short games, a regret allows for far more drift than most runs have, so the default tolerance is stretched. It
+shrinks for a few snapshots, which cannot show their drift, and by up to the share DISTRUST when a large one shows."""
 FAR, FAR_GROWTH, NEAR_GROWTH = 1.4, 0.3, 0.1
 """The games grow by one of these shares between two estimates: the first while the regret is FAR tolerances or more."""
 
@@ -60,6 +60,7 @@ def judge(contest: Contest, posterior: Posterior, seen: dict[Pairing, int]) -> R
         tolerance = min(LARGEST_TOLERANCE, GAUNTLET_SHARE * gauntlet + SMALLEST_TOLERANCE * error)
         if len(posterior.draws) > 1:
             tolerance *= float(np.interp(len(racers), STRETCHED_FIELDS, STRETCHES))
+            tolerance *= 1 - DISTRUST * posterior.large_drift
     return Race(posterior, leader, regrets, tolerance, seen)
 
 
