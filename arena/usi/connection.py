@@ -92,9 +92,11 @@ class Connection:
                 self._check_deadline(limit_s, early)
 
     def _check_deadline(self, limit_s: float, early: CpuUsage | None) -> None:
-        starved_s = 0.0
+        ran_s = starved_s = 0.0
         if early is not None:
-            for thread, (_, waited_s) in self.process.cpu_usage().threads.items():
-                starved_s = max(starved_s, waited_s - early.threads.get(thread, (0, 0))[1])
-        if self.waited_s - self.frozen_s - starved_s > limit_s:
+            for thread, (ran, waited) in self.process.cpu_usage().threads.items():
+                ran_before, waited_before = early.threads.get(thread, (0, 0))
+                ran_s, starved_s = max(ran_s, ran - ran_before), max(starved_s, waited - waited_before)
+        # On a crowded machine the two excuses overlap, and could put the deadline off for ever.
+        if max(ran_s, self.waited_s - self.frozen_s - starved_s) > limit_s:
             raise SilenceError(f"no answer within {limit_s:g} s")

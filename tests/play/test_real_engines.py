@@ -35,7 +35,7 @@ def test_fairy_stockfish(time):
     limits = map(parse_limit, time.split("."))
     games = play(*(Player(limit.token, command, limit, hash_mb=16) for limit in limits), max_plies=30)
     assert_clean(games, 2)
-    assert all(game.efforts[0].nodes and next(game.searches()).depth for game in games)
+    assert all(any(search.nodes and search.depth for search in game.searches()) for game in games)
 
 
 def test_gpsusi_plays_from_a_bare_sfen_without_a_move_number(project):

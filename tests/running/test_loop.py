@@ -7,12 +7,7 @@ import pytest
 
 import arena
 from arena.records import Reason
-from tests.support.farm import SimulatedFarm
-from tests.support.project import MOCK
-
-
-def engine(elo=0, **keys):
-    return {"command": shutil.which("sh") or str(MOCK), "options": {"Elo": elo}, **keys}
+from tests.support.farm import SimulatedFarm, engine
 
 
 def play(project, farm=None, **options):

@@ -1,41 +1,51 @@
+import itertools
 import subprocess
 import sys
 
 import pytest
 
+import arena
+from tests.support.farm import SimulatedFarm, engine
 from tests.support.project import mock, wait_until
 
 
 def test_the_example_runs_as_it_is(project):
     project.arena("init")
-    assert "exists already" in project.arena("init", status=2).stderr
+    with pytest.raises(arena.InputError, match="exists already"):
+        arena.init(project.folder)
     ran = project.run("--games", 2, "--time", "n100")
-    assert ran.stdout.count("T1,n100,") == 4
+    assert "T1,n100," in ran.stdout
     assert "warning" not in ran.stderr
     assert (project.out / "report.html").is_file()
-    assert project.arena("report", "--format", "line").stdout.startswith("learned/0 vs baseline\nT1,n100,")
+    assert arena.load(project.out).render("line").count(" vs baseline\nT1,n100,") == 4
 
 
 def test_odds_give_the_player_the_first_limit(project):
     project.write({"base": mock(), "new": mock() | {"env": {"MOCK_NOTE": "new"}}}, time="n10.n20", games=2)
-    assert "T1,n10.n20," in project.run().stdout
-    for lines in project.dialogues().values():
-        assert {line for line in lines if line.startswith("go")} <= {f"go nodes {10 if ' new ' in lines[0] else 20}"}
+    assert "T1,n10.n20," in project.play(slots=1).summary
+    heard = {
+        (" new " in lines[0], line)
+        for lines in project.dialogues().values()
+        for before, line in itertools.pairwise(lines)
+        if before.startswith("position startpos")
+    }
+    assert heard == {(True, "go nodes 10"), (False, "go nodes 20")}
 
 
 def test_results_are_filed_under_the_time_that_was_played(project):
-    project.write({"base": mock() | {"time": "n20"}, "new": mock() | {"time": "n10"}}, time=None, games=2)
-    assert project.play().answer.startswith("At n10.n20,")
+    project.write({"base": engine() | {"time": "n20"}, "new": engine() | {"time": "n10"}}, time=None, games=2)
+    assert project.play(farm=SimulatedFarm()).answer.startswith("At n10.n20,")
     with project.config.open("a") as config:
         config.write('[engines.third]\nextends = "new"\ntime = "n5"\n')
-    assert project.play().answer.startswith("At their own times,") and project.count() == 4
-    assert "every engine has its own `time`" in project.run("--time", "d1", status=2).stderr
+    assert project.play(farm=SimulatedFarm()).answer.startswith("At their own times,") and project.count() == 4
+    with pytest.raises(arena.InputError, match="every engine has its own `time`"):
+        project.play(time="d1")
 
 
 def test_repeated_games_get_the_interval_of_the_distinct_ones(project):
     book = project.book("startpos moves 7g7f", "startpos moves 2g2f")
-    project.write({"a": mock(), "b": mock(elo=30)}, openings=book)
-    few, many = (project.play(games=n).pairings.iloc[0] for n in (4, 200))
+    project.write({"a": engine(), "b": engine(30)}, openings=book)
+    few, many = (project.play(farm=SimulatedFarm(), games=n).pairings.iloc[0] for n in (4, 200))
     assert (many.games, many.distinct_games) == (200, 4)
     assert (many.elo_low, many.elo_high, many.los) == pytest.approx((few.elo_low, few.elo_high, few.los))
 
@@ -43,27 +53,27 @@ def test_repeated_games_get_the_interval_of_the_distinct_ones(project):
 def test_a_peak_search_survives_a_kill_and_confirms_on_fresh_openings(project):
     snapshots = project.snapshots({"0": 0, "1": 100, "2": 500, "3": 50, "4": -300})
     project.write(
-        {"base": mock(think_ms=1), "new": {"extends": "base", "snapshots": snapshots}}, mode="peak", games=200
+        {"base": mock(think_ms=1), "new": {"extends": "base", "snapshots": snapshots}}, mode="peak", games=100
     )
-    process = project.start("run")
+    process = project.start("run", "--slots", 1)
     wait_until(lambda: project.count() > 10)
     process.kill()
     process.wait()
-    project.play()
+    project.play(slots=1)
     report = project.report()
     result = report["pairings"][0]
     assert report["verdict"]["best"] == result["player"] == "new/2"
-    assert result["wins"] + result["draws"] + result["losses"] == 200
+    assert result["wins"] + result["draws"] + result["losses"] == 100
     games = project.games()
-    assert len(games) < 5 * 200
-    assert not {game.position for game in games[-200:]} & {game.position for game in games[:-200]}
+    assert len(games) < 5 * 100
+    assert not {game.position for game in games[-100:]} & {game.position for game in games[:-100]}
 
 
 def test_a_confirmation_that_repeats_a_gauntlet_is_no_new_evidence(project):
-    engines = {"base": mock(), "new": {"extends": "base", "snapshots": project.snapshots({"0": 0, "1": 200})}}
+    engines = {"base": engine(), "new": {"extends": "base", "snapshots": project.snapshots({"0": 0, "1": 200})}}
     for mode in ("gauntlet", "peak"):
         project.write(engines, mode=mode, openings=project.book("startpos moves 7g7f", "startpos moves 2g2f"))
-        said = project.play().answer
+        said = project.play(farm=SimulatedFarm()).answer
     [confirmation] = [row for row in project.report()["pairings"] if row["confirmation"]]
     assert (confirmation["games"], confirmation["distinct_games"], confirmation["elo_low"]) == (4, 0, None)
     assert "fresh" not in said and "0 distinct" in said

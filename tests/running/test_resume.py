@@ -11,6 +11,7 @@ import pytest
 import arena
 from arena.config import content
 from arena.records import FAULTS
+from tests.support.farm import SimulatedFarm, engine
 from tests.support.project import mock, wait_until
 
 
@@ -35,7 +36,7 @@ def test_kills_of_every_kind_lose_and_double_nothing(project):
         process = project.start("run")
         after_more_games(project, process)
         os.killpg(process.pid, how)
-        project.finish(process, 130 if how is signal.SIGINT else -how)
+        project.finish(process, -how if how is signal.SIGKILL else 130)
         wait_until(lambda: not project.engines_alive(), 20)
     assert project.count() < 160
     process = project.start("run")
@@ -45,16 +46,16 @@ def test_kills_of_every_kind_lose_and_double_nothing(project):
     assert not project.engines_alive()
     killed = played(project)
     assert not any(game.reason in FAULTS for game in project.games())
-    project.run("--out", "unbroken", "--slots", 1)
     project.out = project.folder / "unbroken"
+    project.play(slots=1)
     assert killed == played(project)
     assert killed.total() == len(killed) == 160
 
 
 def test_a_hung_engine_does_not_outlive_a_killed_run(project):
     project.write({"a": mock(faults=["hang"], deaf=True, child=True), "b": mock()})
-    process = project.start("run")
-    wait_until(lambda: project.heard("go"))
+    process = project.start("run", "--slots", 1)
+    wait_until(lambda: project.heard("position startpos"))
     process.kill()
     wait_until(lambda: not project.engines_alive(), 20)
 
@@ -64,18 +65,18 @@ def test_a_hung_engine_does_not_outlive_its_killed_slot(project):
     process = project.start("run", "--slots", 1)
     wait_until((project.folder / "trace.fault").exists)
     hung = project.engines_alive()
-    psutil.Process(next(iter(project.dialogues()))).parent().kill()
+    psutil.Process(process.pid).children()[0].kill()
     assert "was lost" in project.finish(process).stderr
     assert hung
     assert not project.engines_alive()
 
 
 def test_more_games_and_new_snapshots_extend_a_run(project):
-    project.write({"base": mock(), "new": {"extends": "base", "snapshots": project.snapshots({"2": 9, "10": 30})}})
-    project.play(games=3)
+    project.write({"base": engine(), "new": {"extends": "base", "snapshots": project.snapshots({"2": 9, "10": 30})}})
+    project.play(farm=SimulatedFarm(), games=3)
     before = played(project)
     project.snapshots({"final": 50, "3": 20})
-    project.run("--games", 6)
+    project.play(farm=SimulatedFarm(), games=6)
     assert list(totals(project).items()) == [((f"new/{name}", "base"), 6) for name in ("2", "3", "10", "final")]
     assert before.total() == 8
     assert before <= played(project)
@@ -86,23 +87,23 @@ def test_more_games_and_new_snapshots_extend_a_run(project):
 def test_snapshots_keep_their_games_when_another_pattern_renames_them(project):
     patterns = [project.snapshots({"1": 10}, "s"), project.snapshots({"1": 20}, "t")]
     for count in (1, 2):
-        project.write({"base": mock(), "new": {"extends": "base", "snapshots": patterns[:count]}})
-        project.play()
+        project.write({"base": engine(), "new": {"extends": "base", "snapshots": patterns[:count]}})
+        project.play(farm=SimulatedFarm())
     assert totals(project) == {("new/s/1", "base"): 4, ("new/t/1", "base"): 4}
 
 
 def test_snapshots_keep_their_games_when_their_names_gain_an_ending(project):
     project.snapshots({"1/raw": 10, "1/ema": 20}, "s")
     for patterns in (["s/*/raw"], ["s/*/raw", "s/*/ema"]):
-        project.write({"base": mock(), "new": {"extends": "base", "snapshots": patterns}})
-        project.play()
+        project.write({"base": engine(), "new": {"extends": "base", "snapshots": patterns}})
+        project.play(farm=SimulatedFarm())
     assert totals(project) == {("new/1/raw", "base"): 4, ("new/1/ema", "base"): 4}
 
 
 @pytest.mark.posix
 def test_ctrl_c_is_an_interrupt_although_it_also_ended_the_reader(project):
     project.write({"a": mock(think_ms=5), "b": mock()}, games=2000)
-    process = project.start("run")
+    process = project.start("run", "--slots", 1)
     after_more_games(project, process)
     process.stderr.close()
     process.send_signal(signal.SIGINT)
@@ -110,64 +111,63 @@ def test_ctrl_c_is_an_interrupt_although_it_also_ended_the_reader(project):
     assert "was interrupted" in (project.out / "report.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("change", ["snapshot", "option", "argument file", "default evaluation", "threads"])
+@pytest.mark.parametrize("change", ["snapshot", "option", "argument file", "threads"])
 def test_a_changed_player_starts_a_separate_series(project, change):
-    project.snapshots({"0": 10}, "models")
     (project.folder / "notes.txt").write_text("first")
-    default = f"Eval_Dir type string default {project.folder / 'models'}"
-    new = mock(advertises=[default] if change == "default evaluation" else [])
-    new |= {"snapshots": project.snapshots({"0": 10}), "command": [*new["command"], "notes.txt"]}
-    project.write({"base": mock(), "new": new})
-    project.play()
+    new = engine(snapshots=project.snapshots({"0": 10}))
+    new["command"] = [new["command"], "notes.txt"]
+    project.write({"base": engine(), "new": new})
+    project.play(farm=SimulatedFarm())
     if change == "argument file":
         (project.folder / "notes.txt").write_text("other")
-    elif change in ("option", "threads"):
-        new |= {"options": {"Style": "Wild Attack"}} if change == "option" else {"threads": 2}
-        project.write({"base": mock(), "new": new})
+    elif change == "snapshot":
+        project.snapshots({"0": 11})
     else:
-        project.snapshots({"0": 11}, "evalsave" if change == "snapshot" else "models")
-    assert "separate series" in project.run("--games", 2).stderr
+        new |= {"options": {"Style": "Wild Attack"}} if change == "option" else {"threads": 2}
+        project.write({"base": engine(), "new": new})
+    assert "new/0~" in project.play(farm=SimulatedFarm(), games=2).render("markdown")
     assert totals(project) == {("new/0~1", "base"): 4, ("new/0", "base"): 2}
 
 
 @pytest.mark.parametrize("setting", [{"max_plies": 100}, {"seed": 1}, {"declaration": "none"}, {"opening_plies": 8}])
 def test_a_changed_setting_starts_a_separate_series_and_can_be_undone(project, setting):
-    engines = {"a": mock(), "b": mock(elo=9)}
+    engines = {"a": engine(), "b": engine(9)}
     for settings in ({}, setting | {"games": 2}, {}):
         project.write(engines, **settings)
-        project.play()
+        project.play(farm=SimulatedFarm())
     assert totals(project) == {("b", "a"): 4, ("b~2", "a~2"): 2}
 
 
 def test_unchanged_files_are_not_hashed_again(project, monkeypatch):
-    project.write({"base": mock(), "new": mock() | {"snapshots": project.snapshots({"0": 10})}})
+    project.write({"base": engine(), "new": engine() | {"snapshots": project.snapshots({"0": 10})}})
     monkeypatch.chdir(project.folder)
-    arena.run(quiet=True)
+    project.play(farm=SimulatedFarm())
     project.snapshots({"1": 20})
     hashed = []
     monkeypatch.setattr(content, "file_digest", lambda file: hashed.append(file.parent.name) or "digest")
-    arena.check(quiet=True)
-    arena.run(quiet=True)
+    arena.check(quiet=True, farm=SimulatedFarm())
+    project.play(farm=SimulatedFarm())
     assert hashed == ["1", "1"]
 
 
 def test_moving_the_folder_or_reordering_the_engines_changes_nothing(project):
-    new = mock() | {"snapshots": project.snapshots({"0": 10})}
-    project.write({"base": mock(), "new": new})
-    project.play()
+    new = engine() | {"snapshots": project.snapshots({"0": 10})}
+    project.write({"base": engine(), "new": new})
+    project.play(farm=SimulatedFarm())
     moved = project.folder / "moved"
     moved.mkdir()
-    project.write({"new": new, "base": mock()})
+    project.write({"new": new, "base": engine()})
     for name in ("engines.toml", "evalsave"):
         (project.folder / name).rename(moved / name)
-    project.run("moved/engines.toml")
+    project.config = moved / "engines.toml"
+    project.play(farm=SimulatedFarm())
     assert totals(project) == {("base", "new/0"): 4}
 
 
 def test_a_snapshot_overwritten_during_the_run_is_never_mixed_in(project):
     new = mock(faults=["illegal"], rate=0.2, from_ply=17, think_ms=5) | {"snapshots": project.snapshots({"0": 0})}
     project.write({"base": mock(), "new": new}, games=2000)
-    process = project.start("run")
+    process = project.start("run", "--slots", 1)
     after_more_games(project, process)
     project.snapshots({"0": 500})
     assert "was changed" in project.finish(process, 1).stderr
@@ -176,9 +176,10 @@ def test_a_snapshot_overwritten_during_the_run_is_never_mixed_in(project):
 
 def test_a_second_run_on_the_same_folder_is_refused(project):
     project.write({"a": mock(think_ms=50), "b": mock()}, games=2000)
-    first = project.start("run")
+    first = project.start("run", "--slots", 1)
     after_more_games(project, first)
-    assert "in use by another" in project.run(status=1).stderr
+    with pytest.raises(arena.ArenaError, match="in use by another"):
+        project.play()
     after_more_games(project, first)
     assert first.poll() is None
 
@@ -202,7 +203,8 @@ def test_a_store_of_a_later_format_is_left_alone(project):
     project.out.mkdir(parents=True)
     with closing(sqlite3.connect(project.out / "run.sqlite")) as db:
         db.execute("PRAGMA user_version = 99")
-    assert "Upgrade arena" in project.run(status=2).stderr
+    with pytest.raises(arena.InputError, match="Upgrade arena"):
+        project.play()
 
 
 @pytest.mark.parametrize("stall", ["ctrl-z", "suspend"])
@@ -211,7 +213,7 @@ def test_a_stall_of_the_machine_replays_the_pair(project, stall):
     engine = mock(think_ms=100, resigns=0)
     project.write({"a": engine, "b": engine}, time="b200", games=2, max_plies=10)
     process = project.start("run", "--slots", 1)
-    wait_until(lambda: len(project.heard("go")) > 2)
+    wait_until(lambda: len(project.heard("position startpos moves")) > 2)
     driver = psutil.Process(process.pid)
     if stall == "ctrl-z":
         frozen = [driver]

@@ -11,6 +11,7 @@ import pytest
 import arena
 from arena.store.database import reading
 from arena.store.recover import recover
+from tests.support.farm import SimulatedFarm, engine
 from tests.support.project import mock, wait_until
 
 
@@ -35,7 +36,7 @@ def test_a_signal_ends_a_run_as_ctrl_c_does(project, name):
 @pytest.mark.posix
 @pytest.mark.parametrize("replaced", [False, True])
 def test_a_run_whose_folder_is_deleted_saves_its_own_games(project, replaced):
-    project.write({"a": mock(), "b": mock(elo=9)}, games=100_000)
+    project.write({"a": engine(), "b": engine(9)}, games=100_000)
     seen = []
 
     def delete(status):
@@ -43,19 +44,19 @@ def test_a_run_whose_folder_is_deleted_saves_its_own_games(project, replaced):
             seen.append(status.games_played)
             shutil.rmtree(project.out.parent)
             if replaced:
-                other = {"match": {"time": "n5", "games": 2}, "engines": {"x": mock(), "y": mock(elo=5)}}
-                arena.run(other, out=project.out, slots=1, quiet=True)
+                other = {"match": {"time": "n5", "games": 2}, "engines": {"x": engine(), "y": engine(5)}}
+                arena.run(other, out=project.out, farm=SimulatedFarm(), quiet=True)
 
     with pytest.raises(arena.IncompleteRunError, match="engines-saved-1") as stopped:
-        project.play(on_progress=delete, slots=1)
+        project.play(on_progress=delete, farm=SimulatedFarm())
     assert stopped.value.results.pairings["player"].tolist() == ["b"]
     assert len(arena.load(f"{project.out}-saved-1").games) >= seen[0]
     assert project.count() == 2 * replaced
 
 
 def test_damage_anywhere_is_refused_or_harmless_and_the_rest_can_be_saved(project):
-    project.write({"a": mock(), "b": mock(elo=9)}, games=300)
-    line = project.play(slots=1).pairings["line"][0]
+    project.write({"a": engine(), "b": engine(9)}, games=1000)
+    line = project.play(farm=SimulatedFarm()).pairings["line"][0]
     store, games = project.out / "run.sqlite", project.games()
     whole, refused = store.read_bytes(), []
     for number, page in enumerate(random.Random(0).sample(range(1, len(whole) // 4096), 12)):
@@ -63,14 +64,14 @@ def test_damage_anywhere_is_refused_or_harmless_and_the_rest_can_be_saved(projec
         with suppress(arena.InputError):
             assert arena.load(project.out).pairings["line"][0] == line
         with pytest.raises(arena.InputError, match=r"not a readable arena run.*arena recover"):
-            project.play()
+            project.play(farm=SimulatedFarm())
         with suppress(arena.InputError):
             refused.append((recover(project.out, into := project.folder / f"saved{number}"), into))
             with reading(into, verified=True):
                 pass
-    count, project.out = max(each for each in refused if each[0] < 300)
-    assert count > 200 and all(game in games for game in project.games())
-    assert project.play(slots=1).pairings["line"][0] == line
+    count, project.out = max(each for each in refused if each[0] < 1000)
+    assert count > 700 and all(game in games for game in project.games())
+    assert project.play(farm=SimulatedFarm()).pairings["line"][0] == line
 
 
 @pytest.mark.posix

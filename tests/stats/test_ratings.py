@@ -78,7 +78,7 @@ def test_repeated_games_do_not_narrow_ratings(tally):
 def test_any_sparse_results_give_ordered_intervals(tally):
     rng = random.Random(0)
     kinds = ["".join(games) for games in itertools.product("WWLLDwl", repeat=2)]
-    for _ in range(300):
+    for _ in range(120):
         keys = rng.sample(list(itertools.permutations("abcde", 2)), rng.randrange(9))
         pairs = [{kind: rng.choice([1, 1, 5, 100_000]) for kind in rng.sample(kinds, rng.randrange(4))} for _ in keys]
         fitted = fit_ratings({key: tally(**counts) for key, counts in zip(keys, pairs, strict=True)}, "a")

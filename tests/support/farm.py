@@ -1,6 +1,8 @@
 """A farm with no processes and its own clock, for tests of the loop."""
 
 import random
+import shutil
+import sys
 from collections import deque
 from pathlib import Path
 
@@ -9,6 +11,11 @@ from arena.farm.messages import Answered, Host, Joined, Play, Played, Unplayable
 from arena.farm.probe_messages import Probed
 from arena.identity.signature import ID, SEARCHES
 from arena.records import Game, Reason, Side
+
+
+def engine(elo=0, **keys):
+    """Return the table of an engine that is never started."""
+    return {"command": shutil.which("sh") or sys.executable, "options": {"Elo": elo}, **keys}
 
 
 def strength(player):

@@ -73,8 +73,9 @@ def test_the_report_follows_a_run_and_keeps_the_selection_the_focus_and_the_read
         m.play("new", "WW")
         m.db.commit()
         page.wait_for("#report table", "32 - 10 - 20")
+        page.wait_for("#stored", "64 games stored")
+        assert page.text("#state") == "running"
 
-    assert (page.text("#state"), page.text("#stored")) == ("running", "64 games stored")
     assert page.script("return [`${getSelection()}`, document.activeElement === line]") == [selected, True]
     assert page.top("#report pre") == pytest.approx(top, abs=1)
     assert page.in_sight("#held") and page.in_sight("#state")
