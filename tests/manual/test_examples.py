@@ -25,6 +25,7 @@ from tests.support.project import MOCK
 pytestmark = pytest.mark.posix
 # The cluster's own tests join a head, in namespaces made for that.
 STAND_INS = {"--positions 200000": "--positions 600 --jobs 1", " --ray 10.0.0.1:6379": ""}
+MARGINS = [f"{name} type spin default 100 min -500 max 1000" for name in ("FutilityMult", "QsFutility")]
 SETTLED = "[watch]\nsettle = 0.01\n"
 
 
@@ -136,6 +137,17 @@ def test_the_gate(simulated):
     gate, _, report = follow("docs/ci-gate.md")
     assert "new passes the SPRT" in gate
     assert json.loads(report)["verdict"]["accepted"] == "H1"
+
+
+def test_a_sweep_and_a_tune(user):
+    install("YaneuraOu-tune", MOCK, json.dumps({"advertises": MARGINS, "elo_options": ["FutilityMult"]}))
+    for name, config in zip(("sweep.toml", "tune.toml"), blocks("docs/tuning.md", "toml"), strict=True):
+        write(name, config)
+    sweep, tune = (give(f"{command} --games 10 --slots 1") for command in commands("docs/tuning.md"))
+    assert " vs new/FV_SCALE=16\nT1,n500," in sweep
+    assert "new/tuned vs new\nT1,n500," in tune
+    assert "QsFutility" in Path("results/tune/tuned.toml").read_text()
+    assert Path("results/tune/tuned_eval_options.txt").is_file()
 
 
 def test_setting_a_host_aside(simulated, monkeypatch):
