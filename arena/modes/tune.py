@@ -158,7 +158,7 @@ class TuneMode(Mode[TuneVerdict]):
         elif verdict["phase"] != "done":
             sentence = _("At {time}, the tuned values of {engine} are being measured against the start: {margin}.")
         elif lead.low > 0:
-            sentence = _("At {time}, the tuned values of {engine} beat the start on fresh games: {margin}.")
+            sentence = _("At {time}, the tuned values of {engine} beat the start in the final games: {margin}.")
         elif lead.high < 0:
             sentence = _("At {time}, the tuned values of {engine} lose to the start: {margin}. Keep the start.")
         else:
@@ -220,7 +220,7 @@ class TuneMode(Mode[TuneVerdict]):
         ]
         note = _(
             "The interval is for the option's best value. It and the Elo come from the model of the {games:,} tuning "
-            "games, and only the fresh games measure the gain."
+            "games, and only the final games measure the gain."
         )
         yield Table(_("Tuned options"), headers, rows, note.format(games=verdict["search_games"]))
 

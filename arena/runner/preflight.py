@@ -11,7 +11,7 @@ from arena.config.content import DigestCache
 from arena.config.load import Config
 from arena.config.time_control import Limit
 from arena.config.values import Player
-from arena.errors import InputError
+from arena.errors import InputError, listed
 from arena.farm.dispatch import Dispatcher, Job
 from arena.farm.messages import Reply, Unplayable
 from arena.farm.probe_messages import Probed
@@ -21,7 +21,7 @@ from arena.identity.lookalikes import Witness, Witnesses
 from arena.identity.observe import Observation
 from arena.identity.player_files import PlayerFiles, Trial
 from arena.identity.prepare import prepared
-from arena.language import Message
+from arena.language import N_, Message
 from arena.runner.load_proof import LoadProof
 from arena.runner.notices import Notices
 from arena.runner.probing import Case, Probing, Steps
@@ -220,14 +220,18 @@ class Preflight:
                 others = {name: values for name, values in others.items() if values}
                 found = (yield from self._try_options(player, others)) if others else {}
                 self._switchable[player.engine] = tuple(name for name, way in found.items() if way == "live")
-                for name in (name for name, way in found.items() if way == "unseen"):
-                    text = "{option} changed nothing in the sample searches of {engine}."
-                    self._notices.warn(Message(text, option=name, engine=player.engine))
             case.player = replace(player, switchable=self._switchable.get(player.engine, player.switchable))
 
     def _try_options(self, player: Player, values: Mapping[str, Sequence[str]]) -> Steps[Mapping[str, str]]:
         (reply,) = yield from self._probing.ask([self._probing.task(player, "switches")._replace(switches=values)])
-        return reply.switches if isinstance(reply, Probed) else {}
+        found = reply.switches if isinstance(reply, Probed) else {}
+        if unseen := [name for name, way in found.items() if way == "unseen"]:
+            text = N_("{option} changed nothing in the sample searches of {engine}.")
+            self._notices.warn(Message(text, option=listed(unseen), engine=player.engine))
+        elif not found:
+            text = N_("{engine} never repeats a search, so it could not be shown that {option} reaches it.")
+            self._notices.warn(Message(text, option=listed(list(values)), engine=player.engine))
+        return found
 
     def _pass(self, cases: list[Case]) -> None:
         self._passed |= {case.player.name: case for case in cases}

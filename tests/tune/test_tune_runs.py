@@ -42,7 +42,7 @@ def test_a_tune_finds_better_values_measures_them_and_goes_on_with_more_games(pr
     assert 135 <= values["Margin"] <= 205 and results.best == "new/tuned"
     assert project.count() == 400 and processes(project) < 10
     report = " ".join(results.render("text").split())
-    assert "beat the start on fresh games" in report and f"Margin 60 → {values['Margin']}" in report
+    assert "beat the start in the final games" in report and f"Margin 60 → {values['Margin']}" in report
 
     assert re.search(r"(did|may) not matter[^.]*Idle", report)
 
