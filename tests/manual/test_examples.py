@@ -121,7 +121,7 @@ def test_the_best_snapshot(simulated):
     assert "new/8 vs base\nT1,n2000," in run
     assert Path("strength.png").read_bytes().startswith(b"\x89PNG")
     assert "best of 3" in top
-    assert "evalsave/final" in ratings
+    assert "Ratings at b1000" in ratings
 
 
 def test_following_a_learner(simulated, capsys):
