@@ -11,6 +11,7 @@ from arena.modes.screen import Screen
 from arena.schedule.peak import PeakSearch, Rung
 from arena.schedule.peak.search import MAX_SNAPSHOTS
 from arena.schedule.peak.verdict import PeakVerdict, RungVerdict
+from arena.stats.elo import estimate
 from arena.stats.tally import Tally
 
 if TYPE_CHECKING:
@@ -125,6 +126,8 @@ class PeakMode(Mode[PeakVerdict]):
             ).format(**fields)
         else:
             yield _("At {time}, {player} is the best of {field}: {margin} against {opponent}.").format(**fields)
+        if verdict["phase"] == "done" and not lost and estimate(evidence.confirmations.get(pick, Tally())).low <= 0:
+            yield _("It is not shown to be stronger than {opponent}.").format(**fields)
         if verdict["phase"] == "confirmation":
             yield _("The confirmation is not complete yet.")
         if count > 1:

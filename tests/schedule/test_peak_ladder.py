@@ -13,6 +13,7 @@ from arena.farm.messages import Played
 from arena.modes.screen import Screen
 from arena.records import Override, Pair, PairResult
 from arena.schedule.peak import PeakSearch, Rung
+from arena.schedule.peak.ladder import Ladder
 from arena.schedule.protocol import Entrant
 from tests.support.farm import SimulatedFarm
 from tests.support.project import MOCK
@@ -96,6 +97,17 @@ def test_a_rung_that_saves_nothing_is_dropped():
     assert [rung["dropped"] for rung in search.verdict()["rungs"]] == [False, True, True]
     assert played["n200"] + played["n3000"] < 400
     assert search.verdict()["best"] == "run/3"
+
+
+def test_a_rung_is_not_dropped_for_one_whose_cost_is_only_expected():
+    ladder = Ladder(RUNGS)
+    for _ in range(4):
+        ladder.measure(0, 100)
+        ladder.measure(2, 10)
+    assert ladder.in_use() == [0, 1, 2]
+    for _ in range(4):
+        ladder.measure(1, 15)
+    assert ladder.in_use() == [0, 1]
 
 
 def test_a_resumed_search_keeps_its_short_games_even_when_the_speed_is_measured_anew():

@@ -71,10 +71,12 @@ class Ladder:
 
     def in_use(self) -> list[int]:
         """Return the rungs that have not been dropped."""
-        costs, kept = self.costs(), [0]
-        for rung in range(1, len(costs)):
-            if costs[rung] <= LARGEST_SHARE * costs[kept[-1]]:
+        kept, above = [0], 1.0
+        for rung, cost in enumerate(self.costs()[1:], 1):
+            if cost <= LARGEST_SHARE * above:
                 kept.append(rung)
+                # An expected cost is too hopeful to condemn the rung below.
+                above = cost if self._timed[rung] >= TIMED_PAIRS else above
         return kept
 
     def _limit(self, entrant: Entrant, rung: int) -> str:
