@@ -139,13 +139,15 @@ def test_the_gate(simulated):
     assert json.loads(report)["verdict"]["accepted"] == "H1"
 
 
-def test_a_sweep_and_a_tune(user):
+def test_a_sweep(simulated):
+    write("sweep.toml", blocks("docs/tuning.md", "toml")[0])
+    assert " vs new/FV_SCALE=16\nT1,n500," in give(commands("docs/tuning.md")[0])
+
+
+def test_a_tune(user):
     install("YaneuraOu-tune", MOCK, json.dumps({"advertises": MARGINS, "elo_options": ["FutilityMult"]}))
-    for name, config in zip(("sweep.toml", "tune.toml"), blocks("docs/tuning.md", "toml"), strict=True):
-        write(name, config)
-    sweep, tune = (give(f"{command} --games 10 --slots 1") for command in commands("docs/tuning.md"))
-    assert " vs new/FV_SCALE=16\nT1,n500," in sweep
-    assert "new/tuned vs new\nT1,n500," in tune
+    write("tune.toml", blocks("docs/tuning.md", "toml")[1])
+    assert "new/tuned vs new\nT1,n500," in give(f"{commands('docs/tuning.md')[1]} --games 10 --slots 1")
     assert "QsFutility" in Path("results/tune/tuned.toml").read_text()
     assert Path("results/tune/tuned_eval_options.txt").is_file()
 
@@ -185,7 +187,7 @@ def test_reading_result_lines():
 
 def test_the_python_examples(user, capsys):
     api, statistics, peak_search = blocks("docs/reference.md", "python")
-    exec(api, {})
+    exec(api.replace("quiet=True", "quiet=True, slots=1"), {})
     assert len(arena.load("demo/run").games) == 8
     assert len(list(Path("demo/kif").iterdir())) == 2
     assert Path("strength.png").is_file()
