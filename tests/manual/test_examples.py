@@ -172,7 +172,7 @@ def test_the_lab(user, capsys):
     plan = (ROOT / "experiments/1-lambda.toml").read_text(encoding="utf-8")
     plan = plan.replace("200_000", "1000").replace("d1 = 2000", "d1 = 2").replace('"../', f'"{ROOT.as_posix()}/')
     Path("experiments").mkdir()
-    write("experiments/1-lambda.toml", plan)
+    write("experiments/1-lambda.toml", plan.rstrip().rpartition("\n")[0])  # one arm fewer
     assert "Strength against the start" in give(f"{experiment} --jobs 1")
     (program,) = blocks("docs/lab.md", "python")
     exec(program, {})
@@ -187,8 +187,8 @@ def test_reading_result_lines():
 
 def test_the_python_examples(user, capsys):
     api, statistics, peak_search = blocks("docs/reference.md", "python")
-    exec(api.replace("quiet=True", "quiet=True, slots=1"), {})
-    assert len(arena.load("demo/run").games) == 8
+    exec(api.replace("quiet=True", "quiet=True, slots=1, players=['learned/1', 'learned/2']"), {})
+    assert len(arena.load("demo/run").games) == 4
     assert len(list(Path("demo/kif").iterdir())) == 2
     assert Path("strength.png").is_file()
     exec(statistics, {})

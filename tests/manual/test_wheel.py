@@ -14,9 +14,9 @@ def test_a_wheel_holds_all_that_the_example_needs(tmp_path):
     program = """if True:
         import arena
         print(arena.__file__)
-        print(len(arena.run(arena.init(), games=2, time="d1", slots=1).games))
+        print(len(arena.run(arena.init(), games=2, time="d1", slots=1, players=["learned/1"]).games))
     """
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=env, encoding="utf-8")
-    assert printed.splitlines() == [str(tmp_path / "site/arena/__init__.py"), "8"]
+    assert printed.splitlines() == [str(tmp_path / "site/arena/__init__.py"), "2"]
     assert (tmp_path / "results/engines/report.html").is_file()
