@@ -46,7 +46,7 @@ class Lineup(Generic[Verdict]):
         return [entrant for entrant in self.entrants if not entrant.deleted]
 
 
-class Evidence(NamedTuple):
+class QuotedGames(NamedTuple):
     """The games that an answer may quote. Each tally is a player's, at the asked limit, against the opponents."""
 
     time: str
@@ -197,7 +197,7 @@ class Mode(ABC, Generic[Verdict]):
         return cls.best(verdict)
 
     @classmethod
-    def answer(cls, verdict: Verdict, evidence: Evidence) -> Iterable[str]:
+    def answer(cls, verdict: Verdict, evidence: QuotedGames) -> Iterable[str]:
         """Yield the answer, and then the sentences that qualify it."""
         return ()
 

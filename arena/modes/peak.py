@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from arena import figures
 from arena.language import N_, _
-from arena.modes.base import Curve, Evidence, Lineup, Mode, Plot, Strength, Table
+from arena.modes.base import Curve, Lineup, Mode, Plot, QuotedGames, Strength, Table
 from arena.modes.margin import margin
 from arena.modes.screen import Screen
 from arena.schedule.peak import PeakSearch, Rung
@@ -100,7 +100,7 @@ class PeakMode(Mode[PeakVerdict]):
         return verdict["best_snapshot"]
 
     @classmethod
-    def answer(cls, verdict: PeakVerdict, evidence: Evidence) -> Iterator[str]:
+    def answer(cls, verdict: PeakVerdict, evidence: QuotedGames) -> Iterator[str]:
         pick, opponents = verdict["best_snapshot"], evidence.opponents
         if pick is None:
             yield _("At {time}, there is no snapshot to pick yet.").format(time=evidence.time)

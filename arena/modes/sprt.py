@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from arena.language import N_, _
-from arena.modes.base import Curve, Evidence, Lineup, Mode, Plot
+from arena.modes.base import Curve, Lineup, Mode, Plot, QuotedGames
 from arena.modes.margin import margin
 from arena.schedule.sprt import Sprt, SprtVerdict
 from arena.stats.elo import ELO_PER_LOGIT
@@ -68,7 +68,7 @@ class SprtMode(Mode[SprtVerdict]):
         return verdict["player"]
 
     @classmethod
-    def answer(cls, verdict: SprtVerdict, evidence: Evidence) -> Iterator[str]:
+    def answer(cls, verdict: SprtVerdict, evidence: QuotedGames) -> Iterator[str]:
         sentences = {
             "H1": _("At {time}, {player} passes the SPRT against {opponent}: the test accepts H1."),
             "H0": _("At {time}, {player} fails the SPRT against {opponent}: the test accepts H0."),

@@ -14,7 +14,7 @@ from arena.config.values import HASH_OPTIONS, THREAD_OPTIONS, Player
 from arena.errors import listed as in_words
 from arena.errors import suggest
 from arena.language import N_, _
-from arena.modes.base import Curve, Evidence, Lineup, Mode, Plot, Table
+from arena.modes.base import Curve, Lineup, Mode, Plot, QuotedGames, Table
 from arena.modes.margin import margin
 from arena.schedule.tune.tuner import OptionVerdict, Tuner, TuneVerdict, confirmation_of
 from arena.stats.elo import estimate
@@ -148,7 +148,7 @@ class TuneMode(Mode[TuneVerdict]):
         return verdict["player"] if verdict["confirmation_games"] else None
 
     @classmethod
-    def answer(cls, verdict: TuneVerdict, evidence: Evidence) -> Iterator[str]:
+    def answer(cls, verdict: TuneVerdict, evidence: QuotedGames) -> Iterator[str]:
         tally, changed = confirmation_of(verdict), _changed(verdict)
         lead = estimate(tally)
         if verdict["phase"] == "done" and not changed:
@@ -173,7 +173,7 @@ class TuneMode(Mode[TuneVerdict]):
             changes = [
                 f"{name} {_shown(o['start'])} → {_shown(verdict['values'][name])}" for name, o in changed.items()
             ]
-            yield _("Changed: {changes}.").format(changes=_few(changes))
+            yield _("Changed: {changes}. The run's folder has all the values as files.").format(changes=_few(changes))
         unseen = [name for name, o in verdict["options"].items() if not o["matters"] and verdict["phase"] != "search"]
         if guessed := [name for name in unseen if name in changed]:
             yield _("These moved on weak evidence, and may not matter: {options}.").format(options=_few(guessed))

@@ -58,9 +58,9 @@ class Conclusion:
         return self.run.pairing_ids(self.series, self.pick, standings.pool or others)
 
     def path(self, player: str) -> str:
-        """Return where a player's snapshot is, or nothing for a player that is none."""
-        row = self._players.get(player, {})
-        return row.get("checkpoint") or row.get("snapshot") or ""
+        """Return where a player's snapshot is. Nothing if it has none, or if all share it, as in a sweep or a tune."""
+        paths = {name: row.get("checkpoint") or row.get("snapshot") or "" for name, row in self._players.items()}
+        return paths.get(player, "") if len(set(paths.values())) > 1 else ""
 
     def sentences(self) -> list[str]:
         """Return the answer, and then the sentences that qualify it."""
@@ -146,9 +146,9 @@ class Conclusion:
                 **fields
             )
         elif best["elo"] <= 0 and not standings.pool:
-            yield _("At {time}, none of {count} is ahead of {opponent}. The nearest is {player}, at {margin}.").format(
-                **fields
-            )
+            yield _(
+                "At {time}, none of the {count} players is ahead of {opponent}. The nearest is {player}, at {margin}."
+            ).format(**fields)
         elif all(row["swept"] and math.isnan(row["step"]) for row in ranked):
             values = ", ".join(f"{option} = {value}" for option, value in best["swept"].items())
             text = _("At {time}, {values} scores best of {count} values ({player}): {margin} against {opponent}.")

@@ -15,7 +15,7 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Line:
+class ChartLine:
     label: str
     points: Sequence[Point]
     star: tuple[Point, str] | None = None
@@ -27,7 +27,7 @@ class Line:
 class LinePanel:
     x_label: str
     y_label: str
-    lines: Sequence[Line]
+    lines: Sequence[ChartLine]
     ticks: Mapping[float, str] = field(default_factory=dict)
     """The names of places on the x axis, where they are not plain numbers."""
     levels: Mapping[float, str] = field(default_factory=lambda: {0: ""})

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
-from arena.report.charts import Chart, Line, LinePanel, Point, RankingPanel
+from arena.report.charts import Chart, ChartLine, LinePanel, Point, RankingPanel
 from arena.report.plain import printable, wrapped
 
 COLOURS = ("#0b62a4", "#d55e00", "#009e73", "#a8559a", "#c99400", "#4aa8d8", "#7a5230", "#555555")
@@ -131,7 +131,7 @@ def _lines(axes: Axes, panel: LinePanel, width_in: float, height_in: float) -> t
     return left_in, 0.12 + _legend(axes, [line.label for line in panel.lines], room_in), height_in, below_in
 
 
-def _line(axes: Axes, line: Line, colour: str, *, shade: float, marked: bool) -> None:
+def _line(axes: Axes, line: ChartLine, colour: str, *, shade: float, marked: bool) -> None:
     bottom, top = axes.get_ylim()
     x, *figures = np.array(line.points, float).reshape(-1, 4).T
     y, low, high = (np.nan_to_num(values, nan=np.nan, posinf=top, neginf=bottom) for values in figures)

@@ -18,7 +18,7 @@ from arena.modes.base import Curve, Plot
 from arena.records import PlayerState
 from arena.report import wording
 from arena.report.answer import Conclusion, conclusions, opponents_name
-from arena.report.charts import Chart, Line, LinePanel, Point, RankingPanel
+from arena.report.charts import Chart, ChartLine, LinePanel, Point, RankingPanel
 from arena.report.document import records
 from arena.report.pairings import count_pairs
 from arena.report.players import OWN_TIMES
@@ -143,19 +143,21 @@ def _panels(rows: pd.DataFrame, x_label: Callable[[str], str]) -> Panels:
     return panels
 
 
-def _line(curve: pd.DataFrame) -> Line:
+def _line(curve: pd.DataFrame) -> ChartLine:
     top = curve.iloc[int(curve["precedence"].argmin())]
     points = [Point(*point) for point in curve.sort_values("x")[["x", *FIGURES]].to_numpy(float).tolist()]
     # The legend has the whole of a long name, which would hide the curve.
     own = f"{top['axis']}={top['swept'][top['axis']]}" if top["axis"] else top["stem"]
     name = top["player"] if cell_len(top["player"]) <= LONGEST_STAR else own
-    return Line(str(top["curve"]), points, (Point(*top[["x", *FIGURES]]), _marked(top.to_dict() | {"player": name})))
+    return ChartLine(
+        str(top["curve"]), points, (Point(*top[["x", *FIGURES]]), _marked(top.to_dict() | {"player": name}))
+    )
 
 
-def _confirmations(rows: pd.DataFrame) -> Iterator[Line]:
+def _confirmations(rows: pd.DataFrame) -> Iterator[ChartLine]:
     for row in records(rows[rows["confirmed"].notna()]):
         if not math.isnan((found := estimate(row["confirmed"])).elo):
-            yield Line(row["prefix"] + _("confirmation"), [Point(row["x"], *found[:3])], joined=False)
+            yield ChartLine(row["prefix"] + _("confirmation"), [Point(row["x"], *found[:3])], joined=False)
 
 
 def _stems(rows: pd.DataFrame) -> dict[float, str]:
@@ -210,9 +212,11 @@ def _by_time(rows: pd.DataFrame) -> Panels:
     points = points.assign(x=points["time"].map(places)).sort_values("x")
     curves = [its for _identity, its in points.groupby("identity")]
     curves.sort(key=lambda its: -its["elo"].clip(-1e4, 1e4).mean())
-    lines: dict[str, list[Line]] = {}
+    lines: dict[str, list[ChartLine]] = {}
     for its in curves[:MOST_LINES]:
-        line = Line(its["player"].iloc[0], [Point(*point) for point in its[["x", *FIGURES]].to_numpy(float).tolist()])
+        line = ChartLine(
+            its["player"].iloc[0], [Point(*point) for point in its[["x", *FIGURES]].to_numpy(float).tolist()]
+        )
         lines.setdefault(its.sort_index()["scale"].iloc[0], []).append(line)
     ticks, against = {x: token for token, x in places.items()}, dict(zip(rows["scale"], rows["against"], strict=True))
     return [LinePanel(_("Time control"), _elo_axis(against[scale]), its, ticks) for scale, its in lines.items()]
@@ -230,7 +234,7 @@ def _by_games(results: Runs, found: Sequence[Conclusion]) -> Panels:
                 player=player, opponent=opponent, time=conclusion.standings.time
             )
             if sum(math.isfinite(point.y) for point in points) >= FEWEST_STEPS:
-                lines.append(Line(results.prefix(run) + label, points))
+                lines.append(ChartLine(results.prefix(run) + label, points))
     return (
         [LinePanel(_("Games"), _("Elo, 95% interval"), lines[:MOST_LINES], marked=False, settles=True)] if lines else []
     )
@@ -283,10 +287,10 @@ def _place(row: Mapping[Any, Any]) -> tuple[str, float]:
     return row["player"], math.nan
 
 
-def _mode_line(curve: Curve, places: Mapping[str, float], prefix: str) -> Line:
+def _mode_line(curve: Curve, places: Mapping[str, float], prefix: str) -> ChartLine:
     xs = [places.get(x, math.nan) if isinstance(x, str) else x for x in curve.x]
     points = map(Point, xs, curve.y, curve.low or curve.y, curve.high or curve.y)
-    return Line(
+    return ChartLine(
         curve.label and prefix + curve.label,
         sorted((p for p in points if not math.isnan(p.x)), key=lambda point: point.x),
     )

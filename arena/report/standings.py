@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from arena.modes import mode_named
-from arena.modes.base import Evidence, Strength
+from arena.modes.base import QuotedGames, Strength
 from arena.records import PlayerState
 from arena.stats.elo import UNKNOWN, Comparison, estimate
 from arena.stats.ratings import Ratings, fit_ratings
@@ -155,9 +155,9 @@ class Standings:
         offsets = [pins[name] - self.fit.compare(name, linked[0]).difference for name in linked]
         return linked[0], sum(offsets) / len(offsets)
 
-    def evidence(self, confirmations: Mapping[str, Tally]) -> Evidence:
+    def evidence(self, confirmations: Mapping[str, Tally]) -> QuotedGames:
         deleted = self.roster["player"][self.roster["state"] == PlayerState.DELETED].tolist()
-        return Evidence(self.time, self.opponents, self.lines, confirmations, deleted)
+        return QuotedGames(self.time, self.opponents, self.lines, confirmations, deleted)
 
     def _strength(self, player: str) -> tuple[float, ...]:
         if self.zero == [player]:

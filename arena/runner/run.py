@@ -171,7 +171,9 @@ class _Command:
                 self._loop = Loop(session, self._matches, folder, watcher)
                 folder.db.commit()
             stored = sum(tally.games for match in self._matches for tally in match.tallies.values())
-            notices.say(str(estimate(session, [match.games_left for match in self._matches], stored)))
+            left = [match.games_left for match in self._matches]
+            if any(left) or not watch:  # a watch with no snapshot yet has nothing to estimate
+                notices.say(str(estimate(session, left, stored)))
             with Progress(notices, on_progress, folder.path) as progress:
                 self._loop.play(progress.show, interrupts)
             return session.roster.disabled

@@ -82,7 +82,7 @@ class Session(ExitStack):
             checked_address(venue.ray)
         elif self.config.conditions.reference_nps:
             raise self.config.document.error(("farm", "reference_nps"), "it needs --ray. Give that, or remove it.")
-        self.notices.say(Message("Checking {count} players...", count=len(self._players)))
+        self.notices.say(Message("Checking the players ({count})...", count=len(self._players)))
         if venue.log_folder:
             venue.log_folder.mkdir(exist_ok=True)
         farm = self.enter_context(closing(venue.farm or LocalFarm(settings)))

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from arena.stats.bradley_terry import Floats, Games, Tallies
 from arena.stats.elo import UNKNOWN
-from arena.stats.priors import Field, Member
+from arena.stats.priors import CurvePoint, Field
 from arena.stats.strengths import Posterior, fit
 
 TAIL, DROP_ELO, CERTAINTY = 3, 10, 0.99
@@ -100,9 +100,9 @@ def compare_peaks(first: Sequence[str], second: Sequence[str], tallies: Tallies)
 def _field(families: Sequence[Sequence[str]], tallies: Tallies, *others: str) -> Field:
     """Return the families' members in their order, and then as outsiders all who only link them."""
     members = {
-        name: Member(name, str(number), (step,))
+        name: CurvePoint(name, str(number), (step,))
         for number, names in enumerate(families)
         for step, name in enumerate(names)
     }
     outsiders = {*others, *(name for pairing in tallies for name in pairing)} - members.keys()
-    return Field([*members.values(), *(Member(name, outsider=True) for name in sorted(outsiders))])
+    return Field([*members.values(), *(CurvePoint(name, outsider=True) for name in sorted(outsiders))])

@@ -12,7 +12,7 @@ import numpy as np
 from arena.stats.bradley_terry import Floats, Indices
 
 
-class Member(NamedTuple):
+class CurvePoint(NamedTuple):
     """A player, and what relates it to the others."""
 
     name: str
@@ -102,7 +102,7 @@ FAMILY_DRIFT, PROGRAM_DRIFT = 10, 20
 class Field:
     """The players of one estimate, and the covariances that the hypotheses give them."""
 
-    def __init__(self, members: Iterable[Member]) -> None:
+    def __init__(self, members: Iterable[CurvePoint]) -> None:
         self.members = list(members)
         self.names = [member.name for member in self.members]
         self.index = {name: number for number, name in enumerate(self.names)}

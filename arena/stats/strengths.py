@@ -1,7 +1,7 @@
 """One joint estimate of every player's strength on every rung of a ladder of limits.
 
 The likelihood is Bradley-Terry on decisive games, so gaps are on the scale of R. The prior is a mixture of Gaussian
-processes, each weighted by how well it explains the games. docs/peak.md gives the method.
+processes, each weighted by how well it explains the games. docs/methods.md gives the method.
 """
 
 from collections.abc import Sequence

@@ -148,7 +148,7 @@ def test_check_estimates_the_run_and_writes_nothing(project):
     project.write({"a": mock(), "b": mock()}, time="b3000", games=2000, openings=project.book("startpos"))
     checked = project.arena("check", "--slots", 2)
     assert "2,000 games to play, 2 at a time.\nThat takes about 4.2 days" in checked.stdout
-    assert checked.stderr.startswith("Checking 2 players") and "The book is too small" in checked.stderr
+    assert checked.stderr.startswith("Checking the players (2)") and "The book is too small" in checked.stderr
     assert not project.out.exists()
 
 

@@ -48,7 +48,7 @@ def test_a_baseline_that_beats_everyone_is_said_to(match, folder):
 
     results = load(folder)
 
-    assert "none of 2 is ahead of base. The nearest is b" in results.answer and "so far" in results.answer
+    assert "none of the 2 players is ahead of base. The nearest is b" in results.answer and "so far" in results.answer
     assert results.best == "base"
 
 

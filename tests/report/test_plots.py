@@ -4,7 +4,7 @@ import warnings
 import matplotlib
 import pytest
 
-from arena.report.charts import Chart, Line, LinePanel, Point
+from arena.report.charts import Chart, ChartLine, LinePanel, Point
 from arena.report.drawing import PHONE_WIDTH_IN, WIDTH_IN, draw
 from arena.report.plots import charts
 from arena.report.results import load
@@ -97,7 +97,7 @@ def test_long_names_stay_whole_and_inside_the_plot(match, folder, width_in):
 
 
 def test_wide_numbers_leave_room_for_the_name_of_an_axis():
-    line = Line("", [Point(0, -20000, -20000, -20000), Point(9, 500, 500, 500)])
+    line = ChartLine("", [Point(0, -20000, -20000, -20000), Point(9, 500, 500, 500)])
 
     drawn = draw(Chart("", "", [LinePanel("Games", "Margin", [line])])).get_tightbbox()
 

@@ -3,7 +3,7 @@ import pytest
 
 from arena.stats.bradley_terry import Games
 from arena.stats.curve import compare_peaks, passed_peak
-from arena.stats.priors import Field, Member
+from arena.stats.priors import CurvePoint, Field
 from arena.stats.strengths import fit
 from arena.stats.tally import Tally
 
@@ -23,8 +23,8 @@ def independent(wins, losses):
 
 def gaps(families, results):
     (names,), tallies = families, dict(results)
-    outsiders = [Member(name, outsider=True) for name in ("gone", "base")]
-    field = Field([*(Member(name, "run", (step,)) for step, name in enumerate(names)), *outsiders])
+    outsiders = [CurvePoint(name, outsider=True) for name in ("gone", "base")]
+    field = Field([*(CurvePoint(name, "run", (step,)) for step, name in enumerate(names)), *outsiders])
     mean, (draws,), *_ = fit(field, [Games.from_tallies(field.index, tallies)], draws=4096)
     return mean[:-2] - mean[-1], (draws[:, :-2] - draws[:, -1:]).std(0)
 

@@ -9,7 +9,7 @@ import numpy as np
 from arena.schedule.peak.ledger import CONFIRMATION, Ledger, Pairing
 from arena.schedule.protocol import Entrant
 from arena.stats.bradley_terry import Games
-from arena.stats.priors import Field, Member
+from arena.stats.priors import CurvePoint, Field
 from arena.stats.tally import Tally
 
 
@@ -40,7 +40,7 @@ class Contest:
         on_curve = [entrants[name] for name in self.snapshots + swept]
         others = {*rules.opponents, *(name for pairing in ledger for name in pairing.names)}
         outsiders = sorted(others.difference(entrant.name for entrant in on_curve))
-        self.field = Field([*_members(on_curve), *(Member(name, outsider=True) for name in outsiders)])
+        self.field = Field([*_members(on_curve), *(CurvePoint(name, outsider=True) for name in outsiders)])
         self.racers = np.array([self.field.index[name] for name in self.candidates + swept], dtype=np.intp)
         """The candidates, and the baseline when it is the present value of a sweep."""
         runs = defaultdict[object, list[int]](list)
@@ -84,10 +84,10 @@ class Contest:
         return [Games.from_tallies(self.field.index, table) for table in by_rung]
 
 
-def _members(entrants: list[Entrant]) -> Iterable[Member]:
+def _members(entrants: list[Entrant]) -> Iterable[CurvePoint]:
     # A deleted snapshot can no longer be asked for its program.
     programs = {entrant.family: entrant.program for entrant in entrants if not entrant.deleted}
     for number, entrant in enumerate(sorted(entrants, key=lambda entrant: entrant.family)):
         step = entrant.step if entrant.step is not None else 0 if entrant.values else number
         program = programs.get(entrant.family, "") if entrant.deleted else entrant.program
-        yield Member(entrant.name, entrant.family, (step, *entrant.values), program)
+        yield CurvePoint(entrant.name, entrant.family, (step, *entrant.values), program)

@@ -1,4 +1,4 @@
-"""Finds the strongest snapshot for a fraction of a gauntlet's cost. docs/peak.md gives the method."""
+"""Finds the strongest snapshot for a fraction of a gauntlet's cost. docs/methods.md gives the method."""
 
 import math
 from collections.abc import Collection, Iterable, Sequence

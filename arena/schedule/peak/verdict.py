@@ -57,7 +57,7 @@ class RungVerdict(TypedDict):
 
 
 class PeakVerdict(TypedDict):
-    """docs/peak.md explains each key. Verdicts of format 1 end at `games_saved`."""
+    """docs/reference.md explains each key. Verdicts of format 1 end at `games_saved`."""
 
     best: str
     best_snapshot: str | None

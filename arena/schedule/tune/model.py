@@ -2,7 +2,7 @@
 
 Each option has one best value, and strength falls off as a parabola on either side of it, more steeply on one side
 than on the other. The model weighs a grid of such shapes for each option. How much the options matter, and how far
-they start from their best, is learned from all of them together. docs/tuning.md gives the reasons and the limits.
+they start from their best, is learned from all of them together. docs/methods.md gives the reasons and the limits.
 """
 
 import math
@@ -44,7 +44,7 @@ NEGLIGIBLE = 0.2
 """Options without a visible effect keep their starts while that gives up less than this many standard errors."""
 
 
-class Fit(NamedTuple):
+class OptionFit(NamedTuple):
     """What the games so far say. Each array has a row for each option."""
 
     elo: Floats
@@ -84,7 +84,7 @@ class Model:
         self._score = np.zeros((count, LEVELS, LEVELS))
         # The variance of a pair's score over the binomial one of a single game: a half, less with draws.
         self._squared_errors, self._binomial_errors = 2.5, 5.0
-        self.fit = Fit(
+        self.fit = OptionFit(
             np.zeros((count, LEVELS)), self.start, np.zeros((count, LEVELS)), np.zeros(count, bool), math.inf
         )
         self._probes = np.zeros((2, count, len(PROBE_SCALES)), np.intp)
@@ -143,7 +143,7 @@ class Model:
         # On a flat curve any value is as good as the best, so such curves should not widen the interval.
         peak = (CURVATURES / (CURVATURES + error / PROBE_WIDTH**2)) @ (prior * overall)
         peak /= peak.sum(1, keepdims=True)
-        self.fit = Fit(elo, self._best(elo, matters, error), peak, matters, error)
+        self.fit = OptionFit(elo, self._best(elo, matters, error), peak, matters, error)
         self._choose_probes()
 
     def _best(self, elo: Floats, matters: NDArray[np.bool_], error: float) -> Indices:
