@@ -14,7 +14,7 @@ from arena.history.folders import find_runs
 from arena.history.stored import PastRun, PastSeries, read_runs, tally_of, turned
 from arena.language import _
 from arena.modes import mode_named
-from arena.modes.base import Evidence
+from arena.modes.base import QuotedGames
 from arena.report.document import Table
 from arena.report.plain import as_text, printable, wrapped
 from arena.report.run import command_state
@@ -80,7 +80,7 @@ def _answer(series: PastSeries) -> Iterator[str]:
             if opponent.is_opponent:
                 lines[name] += tally
     if mode.has_verdict and series.verdict:
-        yield next(iter(mode.answer(series.verdict, Evidence(series.time, opponents, lines, confirmations))))
+        yield next(iter(mode.answer(series.verdict, QuotedGames(series.time, opponents, lines, confirmations))))
     elif tallies and opponents:
         rated = {name: its for name, its in mode.strengths(None, tallies, opponents).items() if not math.isnan(its.elo)}
         if not rated:
