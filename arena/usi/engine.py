@@ -31,6 +31,8 @@ _NO_ROOM = (errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 _READ_AT_GO = {"MaxMovesToDraw", "EnteringKingRule"}
 _MOVES_OF_MAIN_TIME = 30
 _LISTENING_MS = 20
+_PATIENT_LISTENINGS = 5
+"""An engine that has kept in step so often does end games at once, and is no longer waited for after `readyok`."""
 _STOP_TIMEOUT_S = 10.0
 
 
@@ -70,6 +72,7 @@ class Engine:
         self._checks_reset = True
         self._reset_at = 0.0
         self._waited_s = 0.0
+        self._times_listened = 0
         self.quickest_reset_s = math.inf
         self.output = b""
         """What it printed in its last search."""
@@ -193,7 +196,8 @@ class Engine:
         self.resetting = False
         text, _, _ = self.connection.ask(b"", b"readyok", _STOP_TIMEOUT_S)
         self.connection.out_of_step |= b"\nbestmove" in text
-        self.connection.discard_pending(_LISTENING_MS)
+        self._times_listened += 1
+        self.connection.discard_pending(_LISTENING_MS * (self._times_listened <= _PATIENT_LISTENINGS))
         return self.connection.out_of_step
 
     def search(self, command: bytes, limit_s: float, *, pondering: bool = False) -> BestMove:
