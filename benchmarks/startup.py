@@ -20,7 +20,7 @@ ENGINE = """#!/bin/sh
 while read -r command rest; do
   case $command in
     usi) echo 'option name EvalDir type string default <empty>'; echo usiok ;;
-    setoption) set -- $(cksum "${rest#* value }/nn.bin") 0; score=$(($1 % 30000)) ;;
+    setoption) set -- $(cksum "${rest#* value }/nn.bin") 0; score="$(($1 % 30000)) nodes $(($1 / 30000 % 1000))" ;;
     position) case $rest in *moves*) bell=$BELL ;; *) bell= ;; esac ;;
     isready) echo readyok ;;
     go) [ -p "$bell" ] && { echo >"$bell"; read -r _; exit; }; echo "info score cp $score"; echo 'bestmove resign' ;;
