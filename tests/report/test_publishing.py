@@ -13,16 +13,16 @@ from arena.store.series import Entry
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("cannot open /home/taro/work/nets/3/nn.bin: gone", "cannot open nets/3/nn.bin: gone"),
-        ("--eval=/home/taro/My Nets/a/nn.bin -I/usr/taro/x", "--eval=…/nn.bin -I…/x"),
-        ("PATH=/srv/taro/a:/srv/taro/b", "PATH=…/a:…/b"),
-        ('snapshots = "/mnt/taro s/run*"', 'snapshots = "…/run*"'),
-        (r"C:\Users\Taro Yamada\eng.exe and D:/taro/nn.bin", "…/eng.exe and …/nn.bin"),
-        (r'"C:\\Users\\taro\\eval"', '"…/eval"'),
-        (r"\\taro-pc\share\eval\nn.bin", "…/nn.bin"),
-        ("評価関数/home/taro/work/eval、を開けません", "評価関数eval、を開けません"),
-        ("in /home/taro now", "in … now"),
-        ("see file:///srv/taro/x.log", "see …/x.log"),
+        ("cannot open /home/user/work/nets/3/nn.bin: gone", "cannot open nets/3/nn.bin: gone"),
+        ("--eval=/home/user/My Nets/a/nn.bin -I/usr/user/x", "--eval=…/nn.bin -I…/x"),
+        ("PATH=/srv/user/a:/srv/user/b", "PATH=…/a:…/b"),
+        ('snapshots = "/mnt/user s/run*"', 'snapshots = "…/run*"'),
+        (r"C:\Users\Taro Yamada\eng.exe and D:/user/nn.bin", "…/eng.exe and …/nn.bin"),
+        (r'"C:\\Users\\user\\eval"', '"…/eval"'),
+        (r"\\user-pc\share\eval\nn.bin", "…/nn.bin"),
+        ("評価関数/home/user/work/eval、を開けません", "評価関数eval、を開けません"),
+        ("in /home/user now", "in … now"),
+        ("see file:///srv/user/x.log", "see …/x.log"),
         *[
             (text, text)
             for text in ("net/3 W/L 1 / 2 ../x/y", "lnsgkgsnl/1r5b1/+P8 b - 1", "https://a.example/b/c", "run[1]/2/x")
@@ -30,12 +30,12 @@ from arena.store.series import Entry
     ],
 )
 def test_a_path_is_hidden_and_other_text_stays(text, shown):
-    hide = PathHider(["/home/taro/My Nets/a/nn.bin", r"C:\Users\Taro Yamada\eng.exe"], "/home/taro/work")
+    hide = PathHider(["/home/user/My Nets/a/nn.bin", r"C:\Users\Taro Yamada\eng.exe"], "/home/user/work")
 
     assert hide(text) == shown
 
 
-@pytest.mark.parametrize("home", ["/home/taro", "C:\\Users\\taro"])
+@pytest.mark.parametrize("home", ["/home/user", "C:\\Users\\user"])
 def test_no_format_holds_an_absolute_path(match, folder, home):
     def player(name, net):
         files = {f"{home}/old nets/{net}/nn.bin": "0" * 64, f"{home}/other/nn.bin": "1" * 64}
@@ -53,7 +53,7 @@ def test_no_format_holds_an_absolute_path(match, folder, home):
     results = load(folder)
 
     for text in (*(results.render(format) for format in FORMATS if format != "html"), str(charts(results))):
-        assert "taro" not in text and folder.parent.name not in text
+        assert "user" not in text and folder.parent.name not in text
     report = results.render("markdown")
     assert "snapshot: nets/1" in report and "0" * 64 in report and "1" * 64 in report
     assert results.players["snapshot"][1] == f"{home}/work/nets/1"
