@@ -17,7 +17,7 @@ from arena.store.series import Entry
         ("--eval=/home/user/My Nets/a/nn.bin -I/usr/user/x", "--eval=…/nn.bin -I…/x"),
         ("PATH=/srv/user/a:/srv/user/b", "PATH=…/a:…/b"),
         ('snapshots = "/mnt/user s/run*"', 'snapshots = "…/run*"'),
-        (r"C:\Users\Taro Yamada\eng.exe and D:/user/nn.bin", "…/eng.exe and …/nn.bin"),
+        (r"C:\Users\user Yamada\eng.exe and D:/user/nn.bin", "…/eng.exe and …/nn.bin"),
         (r'"C:\\Users\\user\\eval"', '"…/eval"'),
         (r"\\user-pc\share\eval\nn.bin", "…/nn.bin"),
         ("評価関数/home/user/work/eval、を開けません", "評価関数eval、を開けません"),
@@ -30,7 +30,7 @@ from arena.store.series import Entry
     ],
 )
 def test_a_path_is_hidden_and_other_text_stays(text, shown):
-    hide = PathHider(["/home/user/My Nets/a/nn.bin", r"C:\Users\Taro Yamada\eng.exe"], "/home/user/work")
+    hide = PathHider(["/home/user/My Nets/a/nn.bin", r"C:\Users\user Yamada\eng.exe"], "/home/user/work")
 
     assert hide(text) == shown
 
