@@ -59,7 +59,7 @@ class Sweep:
                 options[name] = value
             else:
                 varied[name] = value
-        name = player.name + _suffix(swept)
+        name = player.name + name_suffix(swept)
         return replace(player, name=name, swept=swept, varied=varied, options=options, threads=threads, hash_mb=hash_mb)
 
 
@@ -87,7 +87,7 @@ def read_sweep(options: Mapping[str, Value | Sequence[Value]], as_sent: Callable
 
 def unswept_name(player: Player) -> str:
     """Return the name of the engine or snapshot that a player is a copy of: `new/3` for `new/3/FV_SCALE=16`."""
-    return player.name.removesuffix(_suffix(player.swept))
+    return player.name.removesuffix(name_suffix(player.swept))
 
 
 def places(players: Sequence[Player], present: Callable[[str, str], str] = lambda *_: "") -> dict[str, Place]:
@@ -106,7 +106,7 @@ def places(players: Sequence[Player], present: Callable[[str, str], str] = lambd
         values = tuple(float(value) for name, value in player.swept.items() if name not in labels)
         seen = steps.setdefault(player.engine, {})
         step = None if player.place is None else seen.setdefault(unswept_name(player), len(seen))
-        found[player.name] = Place(player.engine + _suffix(labels) if values or seen else "", values, step)
+        found[player.name] = Place(player.engine + name_suffix(labels) if values or seen else "", values, step)
 
     numeric = {unswept_name(p): p for p in swept if len(found[p.name].values) == len(p.swept)}
     for lone in (player for player in players if not player.swept and player.place is None):
@@ -134,7 +134,8 @@ def number_in(value: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _suffix(swept: Mapping[str, str]) -> str:
+def name_suffix(swept: Mapping[str, str]) -> str:
+    """Return what a sweep adds to a player's name."""
     return "".join(f"/{name}={value}" for name, value in swept.items())
 
 

@@ -11,6 +11,7 @@ from arena.config.snapshots import natural_key
 from arena.errors import InputError
 from arena.history.stored import Appearance
 from arena.stats.ratings import Ratings
+from arena.store.players import snapshot_path
 
 _RIVALS = 5
 """How many of the strongest snapshots each one is compared with."""
@@ -69,8 +70,7 @@ def safe_to_delete(players: Iterable[tuple[Sequence[Appearance], Sequence[Sequen
 
 
 def snapshot_of(appearance: Appearance) -> str:
-    """Return the path that the learner wrote, or '' for a player without one."""
-    return str(appearance.description.get("checkpoint") or appearance.description.get("snapshot") or "")
+    return snapshot_path(appearance.description)
 
 
 def _snapshot_files(appearance: Appearance) -> dict[str, str]:

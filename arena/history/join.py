@@ -43,10 +43,17 @@ def join_runs(runs: Sequence[PastRun]) -> list[JoinedRuns]:
     return [joined for joined in map(_join, alike.values()) if joined.tallies]
 
 
+def book_name(conditions: dict[str, Any]) -> str:
+    """Return the book's file name, whichever system stored its path."""
+    return Path(conditions.get("book_path", "").replace("\\", "/")).name
+
+
 def _book_keys(conditions: dict[str, Any]) -> list[Hashable]:
     """A book's fingerprint depends on the seed, so a book that was shuffled otherwise is known by its name and size."""
-    name = Path(conditions.get("book_path", "").replace("\\", "/")).name
-    return [conditions.get("book"), (name, conditions.get("book_size"), conditions.get("opening_plies"))]
+    return [
+        conditions.get("book"),
+        (book_name(conditions), conditions.get("book_size"), conditions.get("opening_plies")),
+    ]
 
 
 def group_numbers(keys: Iterable[Iterable[Hashable]]) -> list[int]:

@@ -12,7 +12,7 @@ from arena import figures
 from arena.errors import InputError, suggest
 from arena.history.beaten import safe_to_delete, snapshot_of
 from arena.history.folders import find_runs
-from arena.history.join import join_runs
+from arena.history.join import book_name, join_runs
 from arena.history.rating_list import UNPLACED, RatingList
 from arena.history.stored import PastRun, read_runs
 from arena.language import _
@@ -161,5 +161,4 @@ def _sentences(its: RatingList) -> Iterator[str]:
 def _public(conditions: dict[str, Any]) -> dict[str, Any]:
     """Return the conditions that make a list, with the book by its name alone."""
     keys = ("max_plies", "declaration", "adjudication", "margin_ms", "move_timeout_s", "reference_nps")
-    book = Path(conditions.get("book_path", "").replace("\\", "/")).name
-    return {"book": book} | {key: conditions.get(key) for key in ("book_size", "opening_plies", *keys)}
+    return {"book": book_name(conditions)} | {key: conditions.get(key) for key in ("book_size", "opening_plies", *keys)}

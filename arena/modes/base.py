@@ -12,7 +12,6 @@ from arena.stats.tally import Tally
 
 if TYPE_CHECKING:
     from arena.config.load import Config
-    from arena.config.time_control import TimeControl
     from arena.config.values import Player
     from arena.farm.messages import Probed
     from arena.runner.preflight import Preflight
@@ -27,14 +26,12 @@ Verdict = TypeVar("Verdict")
 class Lineup(Generic[Verdict]):
     """The players of one time control, from which a mode builds its schedule."""
 
-    control: "TimeControl"
     entrants: Sequence[Entrant]
     """Those that can play and those that were deleted after playing, with each family in training order."""
     opponents: Sequence[str]
     """The baseline, or the pool."""
     players: Mapping[str, "Player"]
     """Those that can play, each with its limit."""
-    probes: Mapping[str, "Probed"]
     book_size: int
     watching: bool
     """Whether more snapshots may come."""

@@ -14,6 +14,7 @@ from arena.report.run import Run
 from arena.report.standings import Standings
 from arena.stats.elo import estimate
 from arena.stats.tally import Tally
+from arena.store.players import snapshot_path
 
 SIGNIFICANCE = 0.05
 
@@ -59,7 +60,7 @@ class Conclusion:
 
     def path(self, player: str) -> str:
         """Return where a player's snapshot is. Nothing if it has none, or if all share it, as in a sweep or a tune."""
-        paths = {name: row.get("checkpoint") or row.get("snapshot") or "" for name, row in self._players.items()}
+        paths = {name: snapshot_path(row) for name, row in self._players.items()}
         return paths.get(player, "") if len(set(paths.values())) > 1 else ""
 
     def sentences(self) -> list[str]:

@@ -21,7 +21,7 @@ from arena.runner.session import Session
 from arena.schedule.protocol import Entrant
 from arena.stats.tally import Tally
 from arena.store.conditions import without_bearing
-from arena.store.players import Entry, new_entry
+from arena.store.players import Entry, new_entry, snapshot_path
 from arena.store.series import SeriesWriter
 
 _limit = cache(parse_limit)
@@ -82,18 +82,10 @@ class Match:
         self._jobs.clear()
         tested = [name for name in self.players if name not in opponents and session.mode.sequential]
         tests = [test for name in tested for test in self._series.tests(name, opponents[0])]
-        entrants = [entrant for entrant in self._entrants().values() if entrant.name not in self._roster.disabled]
+        disabled = self._roster.disabled
+        entrants = [entrant for entrant in self._entrants().values() if entrant.name not in disabled]
         self.schedule = session.mode.schedule(
-            Lineup(
-                self.control,
-                entrants,
-                opponents,
-                self.players,
-                self._roster.probes,
-                len(session.book),
-                self._watching,
-                tests,
-            )
+            Lineup(entrants, opponents, self.players, len(session.book), self._watching, tests)
         )
         self.tallies.clear()
         self.full_games, self.full_cost_s = 0, 0.0
@@ -203,10 +195,8 @@ class Match:
         """Keep the snapshots that have played and are gone from the disk, so that conclusions still cover them."""
         rows = {}
         for row, (name, _, family, _, described, _) in self._series.others():
-            source, snapshot = (
-                self._session.config.sources.get(described.get("engine", family)),
-                described.get("checkpoint") or described.get("snapshot"),
-            )
+            source = self._session.config.sources.get(described.get("engine", family))
+            snapshot = snapshot_path(described)
             if source and source.patterns and snapshot and not os.path.exists(snapshot):
                 facts = {key: described[key] for key in ("pattern", "swept") if key in described}
                 self.entered[name] = self._with_limit(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.config.content import digest_of
+from arena.config.sweeps import name_suffix
 from arena.config.values import Player
 from arena.identity.evidence import Evidence
 from arena.identity.lookalikes import Witness
@@ -116,15 +117,19 @@ def stored_witnesses(db: sqlite3.Connection) -> list[Witness]:
     return list(found.values())
 
 
+def snapshot_path(description: Mapping[str, Any]) -> str:
+    """Return the path that the learner wrote, or '' for a player without one."""
+    return str(description.get("checkpoint") or description.get("snapshot") or "")
+
+
 def snapshot_places(db: sqlite3.Connection) -> Iterator[tuple[str, str, int]]:
     """Yield the engine, the name without it and the place of each snapshot that still has its name."""
     for name, text in db.execute("SELECT name, description FROM players WHERE label = name ORDER BY id"):
         described = json.loads(text)
         if described.get("place") is not None:
-            swept = "".join(f"/{option}={value}" for option, value in described["swept"].items())
             yield (
                 described["engine"],
-                name.removeprefix(f"{described['engine']}/").removesuffix(swept),
+                name.removeprefix(f"{described['engine']}/").removesuffix(name_suffix(described["swept"])),
                 described["place"],
             )
 
